@@ -88,7 +88,7 @@ METHODS = {
 INTERNAL = {
     "BlackBox": {"call", "indices", "last_row", "rows"},
     "Language": set(dir(rc.Language)),
-    "Machine": {"advance", "at_rest", "bits", "held", "read_out", "update"},
+    "Machine": {"advance", "at_rest", "bits", "read_out", "update"},
     "Mended": {"one_hot_weights", "runner"},
     "Network": {"one_hot_weights", "runner"},
 }

@@ -47,9 +47,10 @@ def capacity(counter: SatNetwork, fmt: object, most: int = 100_000) -> int:
     """
     machine = instance(counter, "counter", SatNetwork, "a SatNetwork").machine(fmt)
     most, work = whole(most, "most", 0, 10**9), Work(MAX_WORK, "lower most")
+    weights = sum(len(neuron.weights) for neuron in counter.neurons)
     state, seen = machine.start, {machine.start}
     for n in range(most):
-        work.add(2 * machine.weights, machine.bits(state))
+        work.add(2 * weights, machine.bits(state))
         after = machine.step(state, 0)
         if after in seen or machine.step(after, 1) != state:
             return n

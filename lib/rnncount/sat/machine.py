@@ -1,12 +1,12 @@
 """Step a sat network in one arithmetic: multiply weights, add thresholds, round and apply sat."""
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import cache, lru_cache
-from itertools import starmap
+from functools import cache, lru_cache, partial
+from itertools import groupby, starmap
 from operator import mul
+from typing import NamedTuple
 
 from rnncount.floats.formats import AnyFormat, Exact, Format
 from rnncount.inputs import bits, brief, plain, real, refusal, whole, within
@@ -15,8 +15,24 @@ from rnncount.sat.neuron import Neuron, sat
 MAX_EXACT_BITS = 100_000  # in one exact value: its digits grow with the depth of the stack
 
 State = tuple[Exact, ...]
-Row = tuple[int, Exact, list[tuple[int, Exact]]]  # a neuron's place, threshold and weights
-Layers = list[list[Row]]
+Values = dict[str, Exact]  # of every symbol and neuron, by name
+
+
+class _Held(NamedTuple):
+    """A neuron as the format holds it."""
+
+    name: str
+    threshold: Exact
+    weights: dict[str, Exact]
+    can_fire: dict[str | None, bool]  # in some state, on each of its symbols and on others (None)
+
+
+Layers = list[list[_Held]]
+
+
+def _awake(layers: Layers, symbol: str | None) -> Layers:
+    """The neurons that can fire on a symbol. In a large network, most cannot."""
+    return [[n for n in layer if n.can_fire.get(symbol, n.can_fire[None])] for layer in layers]
 
 
 class Machine:
@@ -31,35 +47,21 @@ class Machine:
         output: str | None,
         fmt: AnyFormat | None,
     ) -> None:
-        self.fmt = fmt
         self._made_from = alphabet, neurons, recurrent, state, output, fmt
-        self.weights = sum(len(neuron.weights) for neuron in neurons)
-        self.names = [*alphabet, *(neuron.name for neuron in neurons)]
+        self.fmt, self._alphabet, self._recurrent = fmt, alphabet, recurrent
+        self._state, self._output = recurrent.index(state), output
         self._kind = float if isinstance(fmt, Format) else Fraction
-        self._zero, self._one = self._kind(0), self._kind(1)
-        self._symbols = len(alphabet)
-        place = {name: k for k, name in enumerate(self.names)}
+        self._symbols, self._one = set(alphabet), self._kind(1)
+        self._zeros: Values = dict.fromkeys([*alphabet, *(n.name for n in neurons)], self._kind(0))
         carried = [neuron for neuron in neurons if neuron.name in recurrent]
-        self._carried = [place[neuron.name] for neuron in carried]
-        self._last_carried = carried[-1].layer
-        self._layers: dict[int, list[Row]] = {}
-        self._hearing: dict[int | None, set[int]] = defaultdict(set)  # whom each source feeds
-        self._restless = set()  # the neurons that can fire with no symbol's help
-        for neuron in neurons:
-            weights = [(place[source], self.held(w)) for source, w in neuron.weights.items()]
-            row = place[neuron.name], self.held(neuron.threshold), weights
-            self._layers.setdefault(neuron.layer, []).append(row)
-            for source, _ in weights:
-                self._hearing[source].add(place[neuron.name])
-            if self._can_fire(row, None):
-                self._restless.add(place[neuron.name])
-        self._state = recurrent.index(state)
-        self._output = None if output is None else place[output]
-        if output is not None:
-            self._check_output(neurons, recurrent, output)
+        # The layers up to the last that is fed back update the state, and the others read it out.
+        updating = self._layers([n for n in neurons if n.layer <= carried[-1].layer])
+        reading = self._layers([n for n in neurons if n.layer > carried[-1].layer])
+        self._check_output(reading)
+        self._updating = cache(partial(_awake, updating))
+        self._reading = cache(partial(_awake, reading))
         #: The state before the first symbol.
-        self.start: State = tuple(self.held(neuron.start) for neuron in carried)
-        self._awake = cache(self._layers_for)
+        self.start: State = tuple(self._rounded(neuron.start) for neuron in carried)
         # A network is deterministic, so a step that was taken before need not be computed again.
         self._remembered = lru_cache(maxsize=1 << 16)(self._step)
 
@@ -69,24 +71,37 @@ class Machine:
     def __repr__(self) -> str:
         return f"<Machine in {self.fmt or 'exact arithmetic'}>"
 
-    def _check_output(self, neurons: Sequence[Neuron], recurrent: list[str], output: str) -> None:
-        """The verdict is read from the state alone, so that the empty word has one too."""
-        known = set(recurrent)
-        for neuron in neurons:
-            if neuron.layer > self._last_carried and known.issuperset(neuron.weights):
-                known.add(neuron.name)
-        if output not in known:
-            raise ValueError(
-                f"the output {output} must be fed back, or come after the neurons that are "
-                f"({', '.join(recurrent)}) and depend on them alone"
-            )
-
-    def held(self, weight: Exact) -> Exact:
-        """A weight as the format holds it."""
+    def _rounded(self, weight: Exact) -> Exact:
         value = Fraction(weight) if self.fmt is None else self.fmt.round(weight)
         if isinstance(value, float):
             raise ValueError(f"the weight {brief(weight)} overflows {self.fmt}: use a wider fmt")
         return self._kind(value)
+
+    def _held(self, neuron: Neuron) -> _Held:
+        weights = {source: self._rounded(w) for source, w in neuron.weights.items()}
+        threshold = self._rounded(neuron.threshold)
+        free = [Fraction(w) for source, w in weights.items() if source not in self._symbols]
+        rise, swing = sum(w for w in free if w > 0), sum(map(abs, free))
+        can_fire = {}
+        for symbol in [None, *self._symbols.intersection(weights)]:
+            fixed = Fraction(threshold) + Fraction(0 if symbol is None else weights[symbol])
+            overflows = self.fmt is not None and abs(fixed) + swing > self.fmt.largest
+            can_fire[symbol] = overflows or fixed + rise > 0 or neuron.name in self._recurrent
+        return _Held(neuron.name, threshold, weights, can_fire)
+
+    def _layers(self, neurons: list[Neuron]) -> Layers:
+        return [list(map(self._held, layer)) for _, layer in groupby(neurons, lambda n: n.layer)]
+
+    def _check_output(self, reading: Layers) -> None:
+        """The verdict is read from the state alone, so that the empty word has one too."""
+        known = set(self._recurrent)
+        for layer in reading:
+            known.update(neuron.name for neuron in layer if known.issuperset(neuron.weights))
+        if self._output is not None and self._output not in known:
+            raise ValueError(
+                f"the output {self._output} must be fed back, or come after the neurons that are "
+                f"({', '.join(map(str, self._recurrent))}) and depend on them alone"
+            )
 
     def _sum(self, threshold: Exact, terms: list[tuple[Exact, Exact]]) -> Exact:
         """threshold + Σ weight · value, exact and then rounded once."""
@@ -107,58 +122,27 @@ class Machine:
         value = fmt.round(sum((Fraction(w) * Fraction(x) for w, x in terms), Fraction(threshold)))
         return value if isinstance(value, float) else self._kind(value)
 
-    def _can_fire(self, row: Row, symbol: int | None) -> bool:
-        """False if the weights keep this neuron at 0 on this symbol, whatever the state."""
-        _, threshold, weights = row
-        fixed = Fraction(threshold) + sum(Fraction(w) for k, w in weights if k == symbol)
-        free = [Fraction(w) for k, w in weights if k >= self._symbols]
-        overflows = self.fmt is not None and abs(fixed) + sum(map(abs, free)) > self.fmt.largest
-        return overflows or fixed + sum(w for w in free if w > 0) > 0
-
-    def _layers_for(self, symbol: int | None) -> tuple[Layers, Layers]:
-        """The layers that update the state and those that read it out, less silent neurons."""
-        updating: Layers = []
-        reading: Layers = []
-        hearing = self._hearing[symbol]
-        for layer, rows in self._layers.items():
-            awake = []
-            for row in rows:
-                place = row[0]
-                fires = self._can_fire(row, symbol) if place in hearing else place in self._restless
-                if fires or place in self._carried:
-                    awake.append(row)
-            if layer <= self._last_carried:
-                updating.append(awake)
-            else:
-                reading.append(awake)
-        return updating, reading
-
-    def _fire(self, layers: Layers, values: list[Exact]) -> list[Exact]:
-        for rows in layers:
+    def _fire(self, layers: Layers, values: Values) -> Values:
+        for layer in layers:
             before = values.copy()  # a layer's neurons all read the values from before it
-            for place, threshold, weights in rows:
-                terms = [(w, before[k]) for k, w in weights if before[k]]
-                values[place] = sat(self._sum(threshold, terms))
+            for name, threshold, weights, _ in layer:
+                terms = [(w, before[source]) for source, w in weights.items() if before[source]]
+                values[name] = sat(self._sum(threshold, terms))
         return values
 
-    def at_rest(self, state: State) -> list[Exact]:
-        """The values of all `names` between symbols: the state, and 0 everywhere else."""
-        values = [self._zero] * len(self.names)
-        for k, value in zip(self._carried, state):
-            values[k] = value
-        return values
+    def at_rest(self, state: State) -> Values:
+        """The values between symbols: the state, and 0 everywhere else."""
+        return self._zeros | dict(zip(self._recurrent, state))
 
-    def update(self, state: State, symbol: int) -> list[Exact]:
-        """The values of all `names` after a symbol, up to the last layer that is fed back."""
+    def update(self, state: State, symbol: str) -> Values:
+        """The values after a symbol, up to the last layer that is fed back."""
         values = self.at_rest(state)
         values[symbol] = self._one
-        updating, _ = self._awake(symbol)
-        return self._fire(updating, values)
+        return self._fire(self._updating(symbol), values)
 
-    def read_out(self, values: list[Exact], symbol: int | None = None) -> list[Exact]:
+    def read_out(self, values: Values, symbol: str | None = None) -> Values:
         """Fill in the later layers of `values`, from `at_rest` or from `update` on `symbol`."""
-        _, reading = self._awake(symbol)
-        return self._fire(reading, values)
+        return self._fire(self._reading(symbol), values)
 
     def bits(self, state: State) -> int:
         """The length of the longest number in an exact state. In a format, numbers do not grow."""
@@ -170,12 +154,13 @@ class Machine:
             values = [real(x, "state") for x in given]
             if not any(x < 0 or x > 1 or (x != x and self.fmt is None) for x in values):
                 is_held = [type(x) is self._kind or x != x for x in values]
-                return tuple(x if ok else self.held(x) for x, ok in zip(values, is_held))
+                return tuple(x if ok else self._rounded(x) for x, ok in zip(values, is_held))
         raise refusal(state, "state", f"a tuple of {len(self.start)} in [0, 1], as start is")
 
     def step(self, state: State, symbol: int) -> State:
         """The state after one more symbol, which is given as its index in the alphabet."""
-        return self.advance(self._checked(state), whole(symbol, "symbol", 0, self._symbols - 1))
+        index = whole(symbol, "symbol", 0, len(self._alphabet) - 1)
+        return self.advance(self._checked(state), index)
 
     def advance(self, state: State, symbol: int) -> State:
         """`step`, for arguments that are known to be good."""
@@ -184,8 +169,8 @@ class Machine:
         return self._remembered(state, symbol)
 
     def _step(self, state: State, symbol: int) -> State:
-        values = self.update(state, symbol)
-        after = tuple(values[k] for k in self._carried)
+        values = self.update(state, self._alphabet[symbol])
+        after = tuple(values[name] for name in self._recurrent)
         remedy = "use a shallower word, or run it in a format such as float64"
         within(self.bits(after), MAX_EXACT_BITS, "bits in an exact value", remedy)
         return after

@@ -134,9 +134,10 @@ class SatNetwork:
         """Every symbol's and neuron's value: at the start, then after each symbol."""
         machine = self.machine(fmt)
         rows = [machine.read_out(machine.at_rest(machine.start))]
-        for symbol, state in zip(encode(word, self.alphabet), self._states(word, machine)):
+        for index, state in zip(encode(word, self.alphabet), self._states(word, machine)):
+            symbol = self.alphabet[index]
             rows.append(machine.read_out(machine.update(state, symbol), symbol))
-        return [dict(zip(machine.names, row)) for row in rows]
+        return rows
 
     def accepts(self, word: Word, fmt: object = "exact") -> bool:
         """Whether the network accepts the word.
