@@ -49,6 +49,7 @@ CALLS = {
     "automaton": {"net": rc.dyck_network(1), "fmt": "float8_e5m2"},
     "counter_network": {"a": 0.5, "b": 0.25, "start": 0},
     "distinguishable_increments": {"fmt": "float16", "gamma": 0.125, "c0": -1},
+    "dyadic_depth": {"n": 2, "fmt": "float32", "neurons": 2},
     "dyadic_dyck_network": {"n": 2, "fmt": "float32", "neurons": 2},
     "dyck_network": {"n": 2},
     "find_stack": {"net": rc.stack_network()},
@@ -114,7 +115,7 @@ def no_training(monkeypatch):
 def methods(thing):
     """The bound public methods that a class of ours gives to this object."""
     for kind in type(thing).__mro__:
-        if kind.__module__.startswith(("rnncount", "rnnaudit")):
+        if kind.__module__.startswith(("rnncount", "rnnaudit", "rnnextra")):
             for name, member in vars(kind).items():
                 is_public = name == "__call__" or not name.startswith("_")
                 is_internal = name in INTERNAL.get(type(thing).__name__, ())

@@ -42,11 +42,11 @@ def audits(bin):
 
 
 def installed_files(bin):
-    """The contents of all three packages, with the book's sources."""
+    """The contents of every package, with the book's sources."""
     program = "import sysconfig; print(ascii(sysconfig.get_path('purelib')))"
     folder = Path(ast.literal_eval(run(bin / "python", "-c", program, cwd=bin).stdout))
     files = {}
-    for package in "rnncount", "rnnaudit", "rnnbuild":
+    for package in "rnncount", "rnnaudit", "rnnbuild", "rnnextra":
         for path in (folder / package).rglob("*"):
             if path.is_file() and "__pycache__" not in path.parts:
                 files[path.relative_to(folder).as_posix()] = path.read_bytes()

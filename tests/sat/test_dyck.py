@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 import rnncount as rc
-from rnncount.sat import dyadic_depth
 
 
 def balanced(word):
@@ -83,7 +82,7 @@ def test_the_network_itself_drifts_out_at_342393_pairs():
 )
 def test_the_dyadic_network_is_right_to_its_depth_and_rejects_past_it(n, fmt, neurons, depth):
     net, rng = rc.dyadic_dyck_network(n, fmt, neurons), random.Random(0)
-    assert dyadic_depth(n, fmt, neurons) == depth
+    assert rc.dyadic_depth(n, fmt, neurons) == depth
     for deepest in [1, depth - 1, depth, depth, depth + 1, 2 * depth] * 3:
         good = wander(rng, n, deepest)
         for word in good, spoilt(rng, good, n), spoilt(rng, good, n), good[: len(good) // 2]:

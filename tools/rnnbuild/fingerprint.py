@@ -10,7 +10,8 @@ from pathlib import Path
 from rnnbuild.contents import parameters
 
 # The packages that a page can run.
-CODE = [Path(str(resources.files(name))) for name in ("rnncount", "rnnaudit", "rnnbuild")]
+PACKAGES = "rnncount", "rnnaudit", "rnnbuild", "rnnextra"
+CODE = [Path(str(resources.files(name))) for name in PACKAGES]
 
 _IGNORED = {"__pycache__", "_source", "_static", ".ipynb_checkpoints", ".ruff_cache", ".DS_Store"}
 

@@ -1,7 +1,6 @@
 """Networks of sat neurons, after Kalinke & Lehmann 1998."""
 
 from rnncount.sat.counter import capacity
-from rnncount.sat.dyadic import dyadic_depth
 from rnncount.sat.network import gated
 
-__all__ = ["capacity", "dyadic_depth", "gated"]
+__all__ = ["capacity", "gated"]

@@ -1,4 +1,4 @@
-"""A Dyck network whose weights are powers of two, so that every neuron's value is exact."""
+"""A Dyck network that never rounds. The chapter `stacks-in-finite-precision` proves how deep."""
 
 from fractions import Fraction
 
@@ -18,7 +18,7 @@ def dyadic_depth(n: int, fmt: object, neurons: int = 1) -> int:
     It is neurons · ⌊(p − 1)/b⌋, where p is the format's precision and b = ⌈log₂ n⌉ bits hold a
     symbol (b = 1 for n = 1).
 
-    >>> dyadic_depth(2, "float32"), dyadic_depth(2, "float32", neurons=3)
+    >>> rc.dyadic_depth(2, "float32"), rc.dyadic_depth(2, "float32", neurons=3)
     (23, 69)
     """
     fmt = as_format(fmt)
