@@ -1,4 +1,5 @@
 """What `rnncount` offers to programs, and its chapters do not share. It forwards these names.
 
-Each module here is a construction of the book's own, which one chapter derives and proves.
+`plot` is an adapter that no chapter uses. The others are constructions of the book's own, each of
+which one chapter derives and proves.
 """

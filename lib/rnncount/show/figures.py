@@ -11,10 +11,9 @@ from dataclasses import dataclass, field
 from importlib.util import find_spec
 from typing import Any, ClassVar
 
-from rnncount.show.adapter import as_scene
 from rnncount.show.controls import Choice, Control
 from rnncount.show.markup import SITE, Html, Output, tag
-from rnncount.show.scene import Scene
+from rnncount.show.scene import Scene, as_scene
 
 _NOT_ON_THE_SITE = {SITE: {"html": ""}}
 _NO_CONTROLS = "The controls of this figure work once you run its cell."

@@ -1,9 +1,10 @@
 """What a figure shows at one setting of its controls, and that as a PNG."""
 
 import io
-from typing import TYPE_CHECKING
+from functools import singledispatch
+from typing import TYPE_CHECKING, Any
 
-from rnncount.show.markup import Html
+from rnncount.show.markup import Html, Output, escape
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -40,3 +41,24 @@ class Scene:
             sheet.paste(picture, corner)
         sheet.save(file := io.BytesIO(), format="png")
         return file.getvalue(), sheet.width // 2
+
+
+@singledispatch  # so that `Plot` can add itself
+def as_scene(parts: Any) -> Scene:
+    """A `Scene` from a figure, markup, text, or lists and tuples of them."""
+    if isinstance(parts, Scene):
+        return parts
+    if isinstance(parts, list | tuple):
+        scenes = list(map(as_scene, parts))
+        figures = [fig for scene in scenes for fig in scene.figures]
+        says = " ".join(scene.says for scene in scenes if scene.says)
+        return Scene(*figures, says=says, markup=escape([scene.markup for scene in scenes]))
+    if isinstance(parts, Output):
+        return Scene(markup=Html(parts.html))
+    if isinstance(parts, Html):
+        return Scene(markup=parts)
+    if isinstance(parts, str):
+        return Scene(says=parts)
+    if not hasattr(parts, "savefig"):
+        raise ValueError(f"cannot show {parts!r:.60}: return the figure from plt.subplots()")
+    return Scene(parts)

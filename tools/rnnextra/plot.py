@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from rnncount.floats.formats import FORMATS
-from rnncount.show.markup import Html, Output, escape, tag
-from rnncount.show.scene import Scene
+from rnncount.show.markup import Html, tag
+from rnncount.show.scene import Scene, as_scene
 from rnncount.show.style import INK, colour, styled_axes
 from rnncount.show.words import num
 
@@ -167,23 +167,6 @@ def bars(rows: Sequence[tuple[str, Any, str]], xlabel: str, most: Any, log: bool
     return plot
 
 
-def as_scene(parts: Any) -> Scene:
-    """A `Scene` from a figure, a `Plot`, markup, text, or lists and tuples of them."""
-    if isinstance(parts, Scene):
-        return parts
-    if isinstance(parts, list | tuple):
-        scenes = list(map(as_scene, parts))
-        figures = [fig for scene in scenes for fig in scene.figures]
-        says = " ".join(scene.says for scene in scenes if scene.says)
-        return Scene(*figures, says=says, markup=escape([scene.markup for scene in scenes]))
-    if isinstance(parts, Output):
-        return Scene(markup=Html(parts.html))
-    if isinstance(parts, Html):
-        return Scene(markup=parts)
-    if isinstance(parts, str):
-        return Scene(says=parts)
-    if isinstance(parts, Plot):
-        return Scene(parts.draw())
-    if not hasattr(parts, "savefig"):
-        raise ValueError(f"cannot show {parts!r:.60}: return the figure from plt.subplots()")
-    return Scene(parts)
+@as_scene.register
+def _(plot: Plot) -> Scene:
+    return Scene(plot.draw())
