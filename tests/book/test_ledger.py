@@ -4,8 +4,8 @@ from fractions import Fraction
 import pytest
 from support import CHAPTERS, read
 
+from rnnbuild.records import by_chapter, gather
 from rnncount.book import Chapter
-from rnncount.book.cards import by_chapter
 from rnncount.book.ledger import (
     EVIDENCE,
     KINDS,
@@ -13,7 +13,6 @@ from rnncount.book.ledger import (
     LedgerError,
     as_number,
     claims,
-    gather,
     parse,
 )
 

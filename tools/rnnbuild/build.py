@@ -12,7 +12,7 @@ from pathlib import Path
 from rnnbuild.contents import GATHERING, pages
 from rnnbuild.execute import EXECUTED, BuildError, chapters, execute, runs_in
 from rnnbuild.publish import publish, refuse_to_overwrite
-from rnncount.book.ledger import gather
+from rnnbuild.records import gather
 from rnncount.inputs import need
 
 REPOSITORY = "RNNCOUNT_REPOSITORY"

@@ -1,10 +1,7 @@
 """Show a claim: where it is checked, in the ledger, and where an address still points at it."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
-
-from rnncount.book.ledger import KINDS, OURS, Claim, claims
-from rnncount.show.markup import Html, Output, tag
+from rnncount.book.ledger import KINDS, OURS, Claim
+from rnncount.show.markup import Html, tag
 
 
 def _statement(claim: Claim) -> list[str]:
@@ -31,17 +28,3 @@ def signpost(claim: Claim) -> Html:
     link = tag("a", "See its evidence.", href=f"{claim.evidence}.ipynb#claim-{claim.id}")
     text = tag("p", _statement(claim), " ", link)
     return tag("div", text, class_="rc-claim rc-signpost", id=f"claim-{claim.id}")
-
-
-def by_chapter(ledger: Sequence[Mapping[str, Any]], titles: Mapping[str, str]) -> Output:
-    """The ledger's records as cards, under a heading for each page of `titles` that has any."""
-    parts = []
-    for lesson, title in titles.items():
-        own = [record for record in ledger if record["chapter"] == lesson]
-        if own:
-            parts.append(tag("h2", tag("a", title, href=f"{lesson}.ipynb"), id=f"of-{lesson}"))
-        for record in own:
-            claim = claims()[record["id"]]
-            link = tag("a", "see the check", href=f"{claim.evidence}.ipynb#claim-{claim.id}")
-            parts.append(card(claim, record["computed"], claim.id, link, in_full=True))
-    return Output(tag("div", parts, class_="rc"), f"{len(ledger)} claims")

@@ -4,7 +4,7 @@ import sys
 from typing import Any
 
 from rnncount.book.cards import card, signpost
-from rnncount.book.ledger import EVIDENCE, LedgerError, as_number, claims, records
+from rnncount.book.ledger import EVIDENCE, LedgerError, as_number, claims
 from rnncount.book.parameters import refuse_unknown
 from rnncount.show.markup import Output, tag
 
@@ -52,7 +52,9 @@ class Chapter:
 
     def verdict(self) -> Output:
         """A link to the chapter's claims in the ledger. It raises if a check is missing."""
-        records(self._evidence, (c for c in claims().values() if c.evidence == self.name))
+        for claim in claims().values():
+            if claim.evidence == self.name:
+                claim.weigh(self._evidence.get(claim.id))
         own = [claim for claim in claims().values() if claim.chapter == self.name]
         count = "one claim" if len(own) == 1 else f"{len(own)} claims"
         rest = f" has this chapter's {count}, with each verdict and its evidence."

@@ -3,7 +3,7 @@
 import re
 import tomllib
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -56,8 +56,13 @@ class Claim:
     also_on: str | None = None  # another page on which its anchor must land
     kind: str = "computed"
 
-    def weigh(self, evidence: Mapping[str, Any]) -> None:
-        """Raise unless the evidence supports the verdict."""
+    def weigh(self, evidence: Mapping[str, Any] | None) -> None:
+        """Raise unless there is evidence, and it supports the verdict."""
+        if evidence is None:
+            raise LedgerError(
+                f"the claim {self.id} ({self.where}) has no evidence: "
+                f"the page {self.evidence} must call chapter.check({self.id!r}, …)"
+            )
         outcome = evidence["holds"], evidence["amended"]
         if self.kind == "citation" and outcome == (None, None):
             return  # it is read from a text, so there may be nothing to compute
@@ -118,32 +123,3 @@ def parse(text: str) -> dict[str, Claim]:
 @cache
 def claims() -> dict[str, Claim]:
     return parse(Path(__file__).with_name("claims.toml").read_text(encoding="utf-8"))
-
-
-def records(
-    evidence: Mapping[str, Mapping[str, Any]], chosen: Iterable[Claim]
-) -> list[dict[str, Any]]:
-    """Claims with their computed values. Each must have evidence that supports its verdict."""
-    rows = []
-    for claim in chosen:
-        if claim.id not in evidence:
-            raise LedgerError(
-                f"the claim {claim.id} ({claim.where}) has no evidence: "
-                f"the page {claim.evidence} must call chapter.check({claim.id!r}, …)"
-            )
-        claim.weigh(evidence[claim.id])
-        link = f"{claim.chapter}.html#claim-{claim.id}"
-        found = {key: evidence[claim.id][key] for key in ("computed", "headline")}
-        rows.append(vars(claim) | found | {"link": link})
-    return rows
-
-
-def gather(notebooks: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
-    """The whole ledger, from the executed pages."""
-    evidence = {}
-    for notebook in notebooks:
-        outputs = (output for cell in notebook["cells"] for output in cell.get("outputs", ()))
-        for output in outputs:
-            if found := output.get("data", {}).get(EVIDENCE):
-                evidence[found["id"]] = found
-    return records(evidence, claims().values())
