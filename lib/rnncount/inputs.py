@@ -6,7 +6,6 @@ import numbers
 import reprlib
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from types import ModuleType
@@ -190,23 +189,6 @@ def within(size: float | Fraction, limit: int, what: str, remedy: str) -> None:
 def progress(label: str, steps: Iterable[Any] | None = None, **options: Any) -> Any:
     """A tqdm bar on stderr, which appears only if the job turns out to be long."""
     return tqdm(steps, label, leave=False, delay=PATIENCE, miniters=1, **options)
-
-
-@dataclass
-class Work:
-    """Counts a search's operations, so that it stops at the same point on every machine."""
-
-    limit: int
-    remedy: str
-    bar: Any = None  # from `progress`
-    done: int = 0
-
-    def add(self, operations: int, length: int = 0) -> None:
-        """An operation on numbers of `length` bits counts as several."""
-        self.done += operations * (1 + length // 400 + (length // 2000) ** 2)
-        if self.bar is not None:
-            self.bar.update(operations)
-        within(self.done, self.limit, "operations in the search", self.remedy)
 
 
 class MissingExtra(ImportError, ValueError):

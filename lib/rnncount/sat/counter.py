@@ -2,10 +2,8 @@
 
 from fractions import Fraction
 
-from rnncount.inputs import Number, Work, instance, intended, whole
+from rnncount.inputs import Number, intended
 from rnncount.sat.network import Neuron, SatNetwork, gated
-
-MAX_WORK = 1_250_000  # in `capacity`, where a step counts one operation for each weight
 
 
 def counter_network(a: Number = "1/2", b: Number = "1/2", start: Number = 0) -> SatNetwork:
@@ -34,26 +32,3 @@ def counter_network(a: Number = "1/2", b: Number = "1/2", start: Number = 0) -> 
         Neuron("S", 2, {"inc": 1, "dec": 1}, start=zero),
     ]
     return SatNetwork("+-", neurons, state="S")
-
-
-def capacity(counter: SatNetwork, fmt: object, most: int = 100_000) -> int:
-    """The largest n, up to `most`, for which n increments and n decrements retrace every state.
-
-    The network's first symbol increments and its second decrements, as in `counter_network`.
-    The states on the way up must all differ.
-
-    >>> capacity(rc.counter_network("1/2", "1/2", start=0), "float32")
-    24
-    """
-    machine = instance(counter, "counter", SatNetwork, "a SatNetwork").machine(fmt)
-    most, work = whole(most, "most", 0, 10**9), Work(MAX_WORK, "lower most")
-    weights = sum(len(neuron.weights) for neuron in counter.neurons)
-    state, seen = machine.start, {machine.start}
-    for n in range(most):
-        work.add(2 * weights, machine.bits(state))
-        after = machine.step(state, 0)
-        if after in seen or machine.step(after, 1) != state:
-            return n
-        seen.add(after)
-        state = after
-    return most

@@ -6,7 +6,8 @@ from fractions import Fraction
 from itertools import chain, product
 from typing import Any
 
-from rnncount.inputs import Work, bits, within
+from rnnaudit.work import Work
+from rnncount.inputs import bits, within
 
 MAX_DIMENSION = 8
 MAX_WORK = 2_000_000  # products of rationals, in one polytope and all that is cut from it

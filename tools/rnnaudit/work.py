@@ -1,0 +1,23 @@
+"""A limit on the work of a search in exact arithmetic."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from rnncount.inputs import within
+
+
+@dataclass
+class Work:
+    """Counts a search's operations, so that it stops at the same point on every machine."""
+
+    limit: int
+    remedy: str
+    bar: Any = None  # from `rnncount.inputs.progress`
+    done: int = 0
+
+    def add(self, operations: int, length: int = 0) -> None:
+        """An operation on numbers of `length` bits counts as several."""
+        self.done += operations * (1 + length // 400 + (length // 2000) ** 2)
+        if self.bar is not None:
+            self.bar.update(operations)
+        within(self.done, self.limit, "operations in the search", self.remedy)
