@@ -1,4 +1,4 @@
-"""`Plot` and `bars`, for programs that were written with them. They draw with matplotlib.
+"""`Plot`, `bars` and `ribbon`, for programs that were written with them. Plots are matplotlib.
 
 A mark's `style` is a format's name, one of `_STYLES`, or any matplotlib colour.
 """
@@ -165,6 +165,12 @@ def bars(rows: Sequence[tuple[str, Any, str]], xlabel: str, most: Any, log: bool
         plot.boxes([(start, value, k + 0.5, k + 0.85)], style, opacity=0.85)
         plot.text(start, k + 0.25, f"{label}: {num(value)}", anchor="start", dx=4)
     return plot
+
+
+def ribbon(word: Sequence[str], step: int) -> Html:
+    """A word of which `step` symbols have been read. The last of them is marked."""
+    cells = [tag("mark" if k == step else "span", s) for k, s in enumerate(word, start=1)]
+    return tag("p", cells, class_="rc-ribbon")
 
 
 @as_scene.register

@@ -9,9 +9,9 @@ from rnncount.show.networks import equations, wiring
 from rnncount.show.objects import register_drawings
 from rnncount.show.scene import Scene
 from rnncount.show.style import colour
-from rnncount.show.words import chip, code, listed, num, power, ribbon, say, solution, table
+from rnncount.show.words import chip, code, listed, num, power, say, solution, table
 
-_FORWARDED = ["Plot", "bars"]  # no chapter uses them
+_FORWARDED = ["Plot", "bars", "ribbon"]  # no chapter uses them
 
 __all__ = [
     "Choice",
@@ -29,7 +29,6 @@ __all__ = [
     "live",
     "num",
     "power",
-    "ribbon",
     "say",
     "solution",
     "table",

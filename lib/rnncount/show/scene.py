@@ -16,7 +16,7 @@ _ROW = 9.5 * DPI  # two figures side by side
 class Scene:
     """Matplotlib figures, which stand side by side where there is room.
 
-    `says` is a sentence about them, and `markup` what else is shown, such as a `ribbon`.
+    `says` is a sentence about them, and `markup` what else is shown, such as `equations`.
     """
 
     def __init__(self, *figures: "Figure", says: str = "", markup: Html | None = None) -> None:

@@ -90,12 +90,6 @@ def code(text: str | None) -> Html:
     return Html("—") if text is None else tag("code", text)
 
 
-def ribbon(word: Sequence[str], step: int) -> Html:
-    """A word of which `step` symbols have been read. The last of them is marked."""
-    cells = [tag("mark" if k == step else "span", s) for k, s in enumerate(word, start=1)]
-    return tag("p", cells, class_="rc-ribbon")
-
-
 def _cell(content: object) -> str:
     if isinstance(content, list | tuple):
         return "".join(map(_cell, content))
