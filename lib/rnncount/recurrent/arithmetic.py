@@ -9,18 +9,18 @@ from rnncount.floats.rounding import Array, operations, rounder
 
 
 class Arithmetic:
-    """`round`, `add` and `mul` round to `fmt`, and their `cell_` twins to `cell_fmt`."""
+    """`round` and `mul` round to `fmt`, and those that begin with `cell_` to `cell_fmt`."""
 
     def __init__(self, fmt: Any, cell_fmt: Any = None) -> None:
         self.fmt = as_format(fmt)
         self.cell_fmt = self.fmt if cell_fmt is None else as_format(cell_fmt, "cell_fmt")
         self.round, self.cell_round = rounder(self.fmt), rounder(self.cell_fmt)
-        self.add, self.mul = operations(self.fmt)
+        _, self.mul = operations(self.fmt)
         self.cell_add, self.cell_mul = operations(self.cell_fmt)
         if self.fmt == self.cell_fmt == FORMATS["float32"]:
             # The machine's own float32 sums and products give the same bits, and are faster.
             self.round = self.cell_round = lambda x: x.astype(np.float32)
-            self.add = self.cell_add = np.add
+            self.cell_add = np.add
             self.mul = self.cell_mul = np.multiply
 
     def sigmoid(self, x: Array) -> Array:
