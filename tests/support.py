@@ -45,6 +45,16 @@ class Model(nn.Module):
         return self.head(self.states(ids)[0])
 
 
+def balanced(word):
+    """By crossing out pairs, and so independent of any stack."""
+    text, last = "".join(chr(65 + k) for k in word), None
+    while text != last:
+        last = text
+        for k in range(65, 85, 2):
+            text = text.replace(chr(k) + chr(k + 1), "")
+    return not text
+
+
 def printed_by(program, **names):
     with contextlib.redirect_stdout(io.StringIO()) as out:
         exec(program, names)

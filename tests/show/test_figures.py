@@ -6,7 +6,6 @@ from fractions import Fraction
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
-from matplotlib.colors import to_hex
 from PIL import Image
 
 import rnncount as rc
@@ -14,7 +13,6 @@ from rnnbuild.site_figures import for_the_site
 from rnncount.show import (
     Choice,
     Moves,
-    Plot,
     Scene,
     Slider,
     equations,
@@ -65,16 +63,6 @@ def test_a_shown_figure_can_be_saved_and_is_not_shown_twice(tmp_path):
     shown.figures[0].savefig(tmp_path / "slide.pdf")
     assert (tmp_path / "slide.pdf").read_bytes().startswith(b"%PDF")
     assert plt.get_fignums() == open_before
-
-
-def test_a_plot_follows_its_axes_and_takes_any_colour():
-    plot = Plot((1, 100), (0, 4), xlog=True)
-    plot.line([1, 10], [1, None], "red")
-    plot.x = (1, 10)
-    (ax,) = plot.draw().axes
-    assert (ax.get_xlim(), ax.get_xscale()) == ((1, 10), "log")
-    assert to_hex(ax.lines[0].get_color()) == "#ff0000"
-    assert plot.render("alt").startswith('<img src="data:image/png')
 
 
 def test_forgetting_to_return_the_figure_gets_a_remedy():
