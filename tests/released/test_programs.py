@@ -86,6 +86,13 @@ def test_sat_networks():
     assert report.notes
 
 
+def test_a_neuron_can_stand_between_two_layers():
+    first, last = rc.Neuron("A", 1, {"x": 1}), rc.Neuron("S", 2, {"S": "1/2", "B": 1})
+    net = rc.SatNetwork("x", [first, last, rc.Neuron("B", 1.5, {"A": "1/2"})], state="S")
+    assert net.run("xx").state == [0, Fraction(1, 2), Fraction(3, 4)]
+    assert "sat(" in shown(show.figure([show.wiring(net), show.equations(net)], "", "Alt"))
+
+
 def test_a_report_keeps_its_keys_and_their_meanings():
     net = rc.load(EXAMPLE, "ab")
     report = rc.audit(lstm=net, language="anbn", fmt="float32", max_n=60, progress=False)

@@ -41,7 +41,7 @@ class Neuron:
     """
 
     name: str
-    layer: int
+    layer: float  # only the order of the layers matters
     # Each is given as any number or text, and held as a Fraction.
     weights: Mapping[str, Any]
     threshold: Any = 0
@@ -51,7 +51,8 @@ class Neuron:
         instance(self.name, "name", str | int, "text such as 'S'")
         given = instance(self.weights, "weights", Mapping, "a dictionary such as {'S': 0.5}")
         weights = {k: intended(w, f"each of the weights of {self.name}") for k, w in given.items()}
-        object.__setattr__(self, "layer", whole(self.layer, "layer", -(10**6), 10**6))
+        layer = as_float(self.layer, "layer")
+        object.__setattr__(self, "layer", int(layer) if layer.is_integer() else layer)
         object.__setattr__(self, "weights", MappingProxyType(weights))
         object.__setattr__(self, "threshold", intended(self.threshold, "threshold"))
         object.__setattr__(self, "start", intended(self.start, "start"))
