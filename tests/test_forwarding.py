@@ -28,6 +28,11 @@ def test_a_package_is_imported_only_when_one_of_its_names_is_used(statement, exp
     assert imported_by(statement) == expected
 
 
+def test_a_plain_import_does_not_wait_for_the_progress_bar():
+    program = "import sys, rnncount; print('tqdm' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "False"
+
+
 @pytest.mark.parametrize("module", [rc, show])
 def test_a_forwarded_name_behaves_as_any_other(module):
     starred = {}

@@ -11,8 +11,6 @@ from fractions import Fraction
 from types import ModuleType
 from typing import Any
 
-from tqdm import tqdm
-
 Number = int | float | Fraction | str
 Word = str | Sequence[str] | Sequence[int]
 
@@ -188,6 +186,8 @@ def within(size: float | Fraction, limit: int, what: str, remedy: str) -> None:
 
 def progress(label: str, steps: Iterable[Any] | None = None, **options: Any) -> Any:
     """A tqdm bar on stderr, which appears only if the job turns out to be long."""
+    from tqdm import tqdm  # slow to import, and most programs need no bar
+
     return tqdm(steps, label, leave=False, delay=PATIENCE, miniters=1, **options)
 
 
