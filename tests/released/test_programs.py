@@ -1,4 +1,4 @@
-"""Programs written against the release keep working. offered.json lists what it offered."""
+"""Programs written against a release keep working. offered.json lists what the releases offer."""
 
 import importlib
 import inspect
