@@ -21,6 +21,11 @@ BAD_LABELS = """() => [...document.querySelectorAll('.rc-picture > svg')].flatMa
   });
 })"""
 
+# Code that the reader would have to scroll sideways. A figure's own listings keep their columns.
+WIDE_CODE = """() => [...document.querySelectorAll('article pre:not(.rc *)')]
+  .filter(code => code.scrollWidth > code.clientWidth + 1)
+  .map(code => code.innerText)"""
+
 
 @pytest.mark.parametrize("name", PAGES)
 @pytest.mark.parametrize(
@@ -33,6 +38,7 @@ def test_a_page_is_sound(name, scheme, width, from_file, visit):
     assert page.evaluate("document.documentElement.dataset.theme") == scheme
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert page.evaluate(BAD_LABELS) == []
+    assert page.evaluate(WIDE_CODE) == []
     assert (
         page.locator("mjx-merror, mjx-mtext[style*=red], .math:not(:has(mjx-container))").count()
         == 0
