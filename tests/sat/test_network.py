@@ -106,7 +106,8 @@ def test_a_hopeless_listing_is_refused_within_few_steps(pairs, longest, what, mo
         ("listing the words", lambda net: net.language(4)),
         ("reading the word", lambda net: net.run("()" * 600)),
         ("looking for a stack", rc.find_stack),
-        ("following the orbit", lambda _: rc.SatNeuron(2, 0.25).orbit(0.3, 5)),
+        ("following the orbit", lambda _: rc.SatNeuron(2, 0.25).orbit(0.3, 1200)),
+        ("following the orbit", lambda _: rc.SatNeuron(2, "1/4").orbit("3/10", 5)),
         ("counting the inc", lambda _: rc.distinguishable_increments(rc.PaperFormat(2, 4, 3))),
     ],
 )

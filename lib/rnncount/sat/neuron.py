@@ -121,7 +121,10 @@ class SatNeuron:
         in_floats = isinstance(real(x0, "x0"), float) or isinstance(self.p1, float)
         values = [as_float(x0, "x0") if in_floats else intended(x0, "x0")]
         steps, held = whole(steps, "steps", 0, 10_000_000 if in_floats else 20_000), 0
-        for _ in progress("following the orbit", range(steps), unit=" steps"):
+        turns = range(steps)
+        if steps > 1000 or not in_floats:  # a bar costs more than a short orbit of floats does
+            turns = progress("following the orbit", turns, unit=" steps")
+        for _ in turns:
             values.append(self(values[-1]))
             if not in_floats:  # exact values grow by a few digits a step
                 held += bits(values[-1])
