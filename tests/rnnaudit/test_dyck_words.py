@@ -4,6 +4,7 @@ import pytest
 
 import rnncount as rc
 from rnnaudit.dyck_words import parse, shortest_errors
+from rnncount.inputs import within
 
 
 def words_up_to(length, symbols):
@@ -39,3 +40,17 @@ def test_merging_words_finds_the_same_errors_as_trying_each(longest):
             first_error.setdefault(balanced, "".join(net.alphabet[k] for k in word))
     found = shortest_errors(net, "bfloat16", longest)
     assert found == (first_error.get(True), first_error.get(False))
+
+
+def test_the_search_passes_its_limit_by_the_moves_of_one_state_at_most(monkeypatch):
+    net, sizes = rc.dyck_network(8), []
+
+    def recorded(size, *rest):
+        sizes.append(size)
+        within(size, *rest)
+
+    monkeypatch.setattr("rnnaudit.dyck_words.within", recorded)
+    monkeypatch.setattr("rnnaudit.dyck_words.MAX_SEARCH", 100)
+    with pytest.raises(ValueError, match="lower max_length"):
+        shortest_errors(net, "exact", 10)
+    assert 100 < sizes[-1] <= 100 + len(net.alphabet)

@@ -73,6 +73,6 @@ def shortest_errors(net: SatNetwork, fmt: object, max_length: int) -> Errors:
                 if key not in seen:
                     seen.add(key)
                     following[key] = word + symbol
-        within(len(seen), MAX_SEARCH, "states in the search", "lower max_length")
+            within(len(seen), MAX_SEARCH, "states in the search", "lower max_length")
         frontier = following
     return Errors(false_reject, false_accept)
