@@ -191,6 +191,11 @@ def progress(label: str, steps: Iterable[Any] | None = None, **options: Any) -> 
     return tqdm(steps, label, leave=False, delay=PATIENCE, miniters=1, **options)
 
 
+def watched(label: str, steps: Sequence[Any], unit: str, few: int = 1000) -> Iterable[Any]:
+    """The steps with a bar, unless they are so few that making one would cost more than they do."""
+    return progress(label, steps, unit=unit) if len(steps) > few else steps
+
+
 class MissingExtra(ImportError, ValueError):
     """An optional package is not installed."""
 

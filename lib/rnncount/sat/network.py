@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache, partial
 from itertools import accumulate
 
 from rnncount.floats.formats import AnyFormat, Exact, as_format
-from rnncount.inputs import Word, brief, encode, intended, one_of, progress, several, whole, within
+from rnncount.inputs import Word, brief, encode, intended, one_of, several, watched, whole, within
 from rnncount.sat.listing import accepted_words
 from rnncount.sat.machine import Machine, State
 from rnncount.sat.neuron import MAX_TRACE_BITS, Neuron
@@ -109,9 +109,8 @@ class SatNetwork:
 
     def _states(self, word: Word, machine: Machine) -> Iterator[State]:
         symbols = encode(word, self.alphabet, MAX_SYMBOLS)
-        is_long = len(symbols) > 1000  # a bar costs more than a short word does
-        watched = progress("reading the word", symbols, unit=" symbols") if is_long else symbols
-        return accumulate(watched, machine.advance, initial=machine.start)
+        steps = watched("reading the word", symbols, " symbols")
+        return accumulate(steps, machine.advance, initial=machine.start)
 
     def run(self, word: Word, fmt: object = "exact") -> SatTrace:
         """Read a word. The trace's `state` has the start, then one value for each symbol.

@@ -13,8 +13,8 @@ from rnncount.inputs import (
     bits,
     instance,
     intended,
-    progress,
     real,
+    watched,
     whole,
     within,
 )
@@ -121,10 +121,8 @@ class SatNeuron:
         in_floats = isinstance(real(x0, "x0"), float) or isinstance(self.p1, float)
         values = [as_float(x0, "x0") if in_floats else intended(x0, "x0")]
         steps, held = whole(steps, "steps", 0, 10_000_000 if in_floats else 20_000), 0
-        turns = range(steps)
-        if steps > 1000 or not in_floats:  # a bar costs more than a short orbit of floats does
-            turns = progress("following the orbit", turns, unit=" steps")
-        for _ in turns:
+        few = 1000 if in_floats else 0  # a single exact step can be slow
+        for _ in watched("following the orbit", range(steps), " steps", few):
             values.append(self(values[-1]))
             if not in_floats:  # exact values grow by a few digits a step
                 held += bits(values[-1])
