@@ -3,12 +3,15 @@
 import re
 import subprocess
 import sys
+import zipfile
+from zipimport import zipimporter
 
 import pytest
 from support import PAGES, ROOT, sources
 
 from rnnbuild.execute import BuildError
 from rnnbuild.in_page import runtime
+from rnnbuild.in_page.bytecode import compile_archives
 from rnnbuild.in_page.cells import Cells
 
 
@@ -111,6 +114,31 @@ def test_without_pip_one_line_says_how_to_get_it(empty_cache, monkeypatch, capsy
     runtime.fetch()
     (line,) = capsys.readouterr().err.splitlines()
     assert "ensurepip" in line and not list(empty_cache.iterdir())
+
+
+def test_an_archive_is_compiled_and_loses_only_what_is_never_imported(tmp_path):
+    kept = {"tool/__init__.py": "'Its help.'\nANSWER = 6 * 7", "tool.dist-info/LICENSE": "Free"}
+    dropped = {"tool/tests/test_it.py": "not even Python", "tool/__init__.pyi": ""}
+    archives = tmp_path / "python_stdlib.zip", tmp_path / "tool.whl"
+    for path in archives:
+        with zipfile.ZipFile(path, "w") as archive:
+            for name, text in (kept | dropped).items():
+                archive.writestr(name, text)
+    compile_archives(str(tmp_path))
+
+    assert archives[0].read_bytes() == archives[1].read_bytes()
+    with zipfile.ZipFile(archives[1]) as wheel:
+        assert wheel.namelist() == ["tool/__init__.pyc", "tool.dist-info/LICENSE"]
+    exec(zipimporter(str(archives[1])).get_code("tool"), names := {})
+    assert (names["ANSWER"], names["__doc__"]) == (42, "Its help.")
+
+
+def test_if_node_cannot_compile_no_half_made_python_is_kept(empty_cache, monkeypatch, capsys):
+    monkeypatch.setattr(runtime, "_download", lambda npm, scratch: scratch)
+    monkeypatch.setattr("shutil.which", {"npm": "npm", "node": sys.executable}.get)
+    runtime.fetch()  # in which Python stands in for a Node.js that cannot read the script
+    said = capsys.readouterr().err
+    assert "Node.js 18" in said and "SyntaxError" in said and not list(empty_cache.iterdir())
 
 
 @pytest.mark.parametrize("program", ["npm", "pip"])

@@ -1,4 +1,4 @@
-"""Fetch Pyodide and NumPy's WebAssembly wheel, by version and hash, and copy them into the site."""
+"""Fetch Pyodide and NumPy's WebAssembly wheel by their hashes, and put them into the site."""
 
 import hashlib
 import shutil
@@ -16,6 +16,7 @@ from rnncount.inputs import need
 PYODIDE = "pyodide@314.0.8"
 PYODIDE_SHA256 = "9a52704e0ae5b07aaacb8e4fed9f1658e8024694a078695ea45ac79dee4cefcb"
 WHEELS = Path(__file__).with_name("wheels.txt")
+_COMPILER = Path(__file__).with_name("bytecode.mjs")
 _PLATFORM = "--platform=pyemscripten_2026_0_wasm32", "--python-version=3.14"
 _PARTS = (
     "pyodide.mjs",
@@ -30,7 +31,8 @@ _WITHOUT = "The site will have no “Edit and run”"
 
 def folder() -> Path:
     """Where the runtime is kept between builds. It exists only once it is whole."""
-    pins = hashlib.sha256(PYODIDE_SHA256.encode() + WHEELS.read_bytes()).hexdigest()
+    recipe = WHEELS.read_bytes() + _COMPILER.with_suffix(".py").read_bytes()
+    pins = hashlib.sha256(PYODIDE_SHA256.encode() + recipe).hexdigest()
     return Path(need("platformdirs", "book").user_cache_dir("rnncount"), f"python-{pins[:12]}")
 
 
@@ -38,8 +40,8 @@ def fetch() -> None:
     """Fill `folder`. The book does not need it, so if that cannot be done, say so and go on."""
     if folder().exists():
         return
-    npm = shutil.which("npm")
-    if npm is None:
+    npm, node = shutil.which("npm"), shutil.which("node")
+    if npm is None or node is None:
         print(f"{_WITHOUT}: for that, install Node.js with npm, and build again", file=sys.stderr)
         return
     if find_spec("pip") is None:
@@ -50,10 +52,15 @@ def fetch() -> None:
     with tempfile.TemporaryDirectory(dir=folder().parent) as scratch:
         try:
             whole = _download(npm, Path(scratch))
+            subprocess.run([node, _COMPILER, whole], check=True, capture_output=True)
         except subprocess.CalledProcessError as error:
-            program = "npm" if error.cmd[0] == npm else "pip"
+            failure = {
+                npm: "npm could not download it",
+                sys.executable: "pip could not download it",
+                node: "it could not be compiled, which takes Node.js 18 or later",
+            }[error.cmd[0]]
             said = error.stderr.decode(errors="replace").strip()
-            print(f"{_WITHOUT}, as {program} could not download it:\n{said}", file=sys.stderr)
+            print(f"{_WITHOUT}, as {failure}:\n{said}", file=sys.stderr)
             return
         if not folder().exists():  # another build may have been quicker
             whole.rename(folder())
