@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -6,6 +7,15 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 from support import FOREVER, ROOT
+
+NO_OTHER_HOST = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+# A test runs the page's Python for seconds, too short for V8's second compiler to repay its cost.
+COMPILE_ONCE = "--js-flags=--no-wasm-dynamic-tiering --no-wasm-tier-up"
+
+# Two workers share two cores. A second thread in NumPy or PyTorch would only spin as it waits.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+# At the default threshold, the tests that draw spend a tenth of their time collecting garbage.
+gc.set_threshold(50_000)
 
 
 def pytest_itemcollected(item):
@@ -48,5 +58,6 @@ def browser():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(str(missing))
     expect.set_options(timeout=FOREVER * 1000)
     with sync_playwright() as playwright:
-        yield (chromium := playwright.chromium.launch(executable_path=path))
+        flags = [NO_OTHER_HOST, COMPILE_ONCE]
+        yield (chromium := playwright.chromium.launch(executable_path=path, args=flags))
         chromium.close()

@@ -1,12 +1,12 @@
 """Time "Edit and run" in Chromium, from a local server, for benchmark.py."""
 
-import shutil
 import threading
 import time
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
+from rnnbuild.pdf.chromium import find_chromium
 from rnnbuild.serving import server_for
 
 
@@ -14,7 +14,7 @@ def click_to_output(site: Path) -> dict[str, float]:
     """The seconds for the first cell of a chapter, with nothing cached, and for the cell after."""
     with server_for(site) as server, sync_playwright() as playwright:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page = playwright.chromium.launch(executable_path=find_chromium()).new_page()
         page.goto(f"http://127.0.0.1:{server.server_port}/increment-bound.html")
         took = {}
         for number, click in enumerate(["first", "next"]):

@@ -25,10 +25,8 @@ def visit(browser, built, served):
         contexts.append(browser.new_context(viewport={"width": width, "height": 800}, **options))
         contexts[-1].set_default_timeout(FOREVER * 1000)
         page = contexts[-1].new_page()
-        page.route(
-            lambda url: not url.startswith(base),
-            lambda route: (problems.append(route.request.url), route.abort()),
-        )
+        ours = base, "blob:"
+        page.on("request", lambda asked: asked.url.startswith(ours) or problems.append(asked.url))
         page.on(
             "console", lambda message: message.type == "error" and problems.append(message.text)
         )

@@ -25,8 +25,9 @@ WRITE_PAGE_NUMBERS = """pages => {
 
 
 def find_chromium() -> str:
-    names = os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"
-    for name in names:
+    """The headless shell comes first: it is Chromium without its windows, and twice as fast."""
+    first = os.environ.get("CHROMIUM", "chromium-headless-shell")
+    for name in first, "chromium", "chromium-browser", "google-chrome":
         if path := shutil.which(name):
             return path
     raise FileNotFoundError(f"Chromium was not found: {REMEDY}")
