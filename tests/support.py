@@ -8,7 +8,6 @@ import json
 import os
 import re
 import subprocess
-import sys
 from itertools import pairwise
 from pathlib import Path
 
@@ -57,13 +56,23 @@ def shown_text(notebook):
     return html.unescape(" ".join([*map("".join, printed), *written]))
 
 
-def papermill(notebook, out, *arguments, python=sys.executable):
-    command = [python, "-m", "papermill", notebook, out, "--no-progress-bar", *arguments]
-    command += ["--start-timeout", str(FOREVER), "--no-request-save-on-cell-execute"]
-    environment = os.environ if python == sys.executable else os.environ | {"PYTHONPATH": ""}
-    return subprocess.run(
-        command, capture_output=True, text=True, cwd=Path(out).parent, env=environment
-    )
+def papermill(notebook, out, *arguments, python=None):
+    """Run papermill's command in the folder of `out`, and return the executed notebook.
+
+    It takes seconds to import, so it runs in this process unless another `python` is named.
+    """
+    arguments = [str(notebook), str(out), *map(str, arguments), f"--cwd={Path(out).parent}"]
+    arguments += ["--no-progress-bar", "--no-request-save-on-cell-execute"]
+    arguments += [f"--start-timeout={FOREVER}"]
+    if python:
+        environment = os.environ | {"PYTHONPATH": ""}
+        command = [python, "-m", "papermill", *arguments]
+        subprocess.run(command, cwd=Path(out).parent, env=environment, check=True)
+    else:
+        from papermill import cli
+
+        cli.papermill.main(arguments, standalone_mode=False)
+    return read(out)
 
 
 def sources(name, kind, visible=False):

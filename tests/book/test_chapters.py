@@ -6,6 +6,7 @@ import shutil
 import numpy as np
 import pytest
 import torch
+from papermill import PapermillExecutionError
 from support import PAGES, papermill, printed_by, read, shown_text, sources
 
 import rnncount as rc
@@ -48,9 +49,8 @@ def evidence(notebook):
 def test_a_chapter_follows_its_parameters_and_keeps_its_evidence(
     name, arguments, expected, built, tmp_path
 ):
-    done = papermill(PAGES[name], tmp_path / "out.ipynb", *arguments.split())
-    assert done.returncode == 0, done.stderr
-    notebook, default = read(tmp_path / "out.ipynb"), read(built / "executed" / f"{name}.ipynb")
+    notebook = papermill(PAGES[name], tmp_path / "out.ipynb", *arguments.split())
+    default = read(built / "executed" / f"{name}.ipynb")
     assert expected in shown_text(notebook) and expected not in shown_text(default)
     assert evidence(notebook) == evidence(default) != []
 
@@ -62,9 +62,9 @@ def test_your_network_runs_on_a_readers_file(tmp_path):
     tmp_path.mkdir()
     others = "-p alphabet abc -p language anbncn -p max_n 50"
     arguments = ["-p", "model", "my net.npz", *others.split()]
-    assert papermill(PAGES["your-network"], tmp_path / "out.ipynb", *arguments).returncode == 0
+    notebook = papermill(PAGES["your-network"], tmp_path / "out.ipynb", *arguments)
     report = rc.audit(rc.load(TRAINED / "anbncn-00.npz", "abc"), "anbncn", max_n=50)
-    assert report.headline in shown_text(read(tmp_path / "out.ipynb"))
+    assert report.headline in shown_text(notebook)
 
 
 @pytest.mark.slow
@@ -80,8 +80,9 @@ def test_your_network_runs_on_a_readers_file(tmp_path):
     ],
 )
 def test_a_bad_parameter_stops_the_chapter(name, arguments, reason, tmp_path):
-    done = papermill(PAGES[name], tmp_path / "out.ipynb", *arguments.split())
-    assert done.returncode and reason in done.stderr
+    with pytest.raises(PapermillExecutionError) as stop:
+        papermill(PAGES[name], tmp_path / "out.ipynb", *arguments.split())
+    assert reason in stop.value.evalue
 
 
 def pytorch_lines(name):
@@ -100,8 +101,7 @@ def test_the_pytorch_lines_in_the_chapters_run():
 
 @pytest.mark.weekly
 def test_learning_to_count_retrains_its_networks_and_its_claims_hold_of_them(tmp_path):
-    done = papermill(PAGES["learning-to-count"], tmp_path / "out.ipynb", "-p", "retrain", "True")
-    assert done.returncode == 0, done.stderr
+    papermill(PAGES["learning-to-count"], tmp_path / "out.ipynb", "-p", "retrain", "True")
     made = {path.name for path in (tmp_path / "retrained").iterdir()}
     assert made == {path.name for path in [*TRAINED.glob("noisy-*"), *TRAINED.glob("ordinary-*")]}
 

@@ -4,7 +4,6 @@ import json
 import os
 import re
 import subprocess
-import sys
 import venv
 import zipfile
 from urllib.parse import unquote
@@ -50,7 +49,7 @@ def folder(built, tmp_path_factory):
     return home / students.FOLDER
 
 
-def run_with_answers(name, folder, python=sys.executable):
+def run_with_answers(name, folder, python=None):
     """Run a notebook as it comes, then with the solutions, then with wrong answers.
 
     It returns the first word of each line that the checks print, for each of the three.
@@ -69,11 +68,9 @@ def run_with_answers(name, folder, python=sys.executable):
             notebook.cells.append(nbformat.v4.new_code_cell(code, id=f"{way}-{number}"))
     tried = folder / f"{name}.tried"
     nbformat.write(notebook, tried)
-    done = papermill(tried, tried, python=python)
-    assert done.returncode == 0, done.stderr
 
     marks = {"check": [], "right": [], "wrong": []}
-    for cell in read(tried)["cells"]:
+    for cell in papermill(tried, tried, python=python)["cells"]:
         if (way := cell["id"].partition("-")[0]) in marks:
             printed = "".join("".join(output["text"]) for output in cell["outputs"])
             marks[way] += [line.split()[0] for line in printed.splitlines()]

@@ -15,6 +15,7 @@ from numpy._core._multiarray_umath import __cpu_dispatch__, __cpu_features__
 from support import PAGES, ROOT, papermill, read
 
 from rnnbuild import colab
+from rnncount.book.ledger import EVIDENCE
 
 pytestmark = pytest.mark.weekly
 PINS = ["--constraint", ROOT / "requirements.txt"]
@@ -80,11 +81,15 @@ def test_the_wheel_audits_and_builds_without_torch(from_wheel):
     assert run(bin / "python", "-c", "import torch", cwd=bin, check=False).returncode
 
 
+def checks_its_claims(chapter, bin, folder):
+    notebook = papermill(chapter, folder / "out.ipynb", python=bin / "python")
+    return EVIDENCE in json.dumps(notebook)
+
+
 def test_the_wheel_runs_a_chapter_that_is_downloaded_from_its_site(from_wheel, tmp_path):
     bin, out = from_wheel
     downloaded = out / "html/_sources/counter.ipynb"
-    done = papermill(downloaded, tmp_path / "out.ipynb", python=bin / "python")
-    assert done.returncode == 0, done.stderr
+    assert checks_its_claims(downloaded, bin, tmp_path)
 
 
 @pytest.mark.parametrize("name", PAGES)
@@ -116,8 +121,7 @@ def test_from_a_git_address_the_library_is_small_and_runs_a_downloaded_chapter(
 
     run(bin / "python", "-m", "pip", "install", *PINS, "papermill", "ipykernel", cwd=bin)
     downloaded = built / "html/_sources/lstm-counter.ipynb"
-    done = papermill(downloaded, tmp_path / "out.ipynb", python=bin / "python")
-    assert done.returncode == 0, done.stderr
+    assert checks_its_claims(downloaded, bin, tmp_path)
 
     # With the wheel's files it builds the wheel's book, so a third build would add nothing.
     # Git installs what is committed: commit your edits before you run this.
@@ -133,10 +137,7 @@ def test_a_colab_copy_installs_the_library_and_runs(tmp_path):
 
     bin = environment(tmp_path, "papermill", "ipykernel")
     assert run(bin / "python", "-c", "import rnncount", cwd=bin, check=False).returncode
-    done = papermill(
-        tmp_path / "colab/counter.ipynb", tmp_path / "out.ipynb", python=bin / "python"
-    )
-    assert done.returncode == 0, done.stderr
+    assert checks_its_claims(tmp_path / "colab/counter.ipynb", bin, tmp_path)
 
 
 def test_chapters_and_an_audit_run_with_the_oldest_versions_that_we_allow(tmp_path):
@@ -150,10 +151,7 @@ def test_chapters_and_an_audit_run_with_the_oldest_versions_that_we_allow(tmp_pa
     run(bin / "python", "-m", "pip", "install", "--no-compile", ROOT, *oldest, cwd=tmp_path)
     assert audits(bin)
     for name in "counter", "lstm-counter":
-        done = papermill(PAGES[name], tmp_path / "out.ipynb", python=bin / "python")
-        assert done.returncode == 0, done.stderr
-        assert "widget-view" in (tmp_path / "out.ipynb").read_text("utf-8")
-        outputs = [
-            x for cell in read(tmp_path / "out.ipynb")["cells"] for x in cell.get("outputs", ())
-        ]
+        notebook = papermill(PAGES[name], tmp_path / "out.ipynb", python=bin / "python")
+        assert "widget-view" in json.dumps(notebook)
+        outputs = [x for cell in notebook["cells"] for x in cell.get("outputs", ())]
         assert not [output for output in outputs if output["output_type"] == "error"]
