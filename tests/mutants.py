@@ -310,7 +310,7 @@ class Page:
                 caches = [self.variables.get(name) for name in step.reads]
                 statement = corrupt.visit(copy.deepcopy(step.statement))
                 try:
-                    self.execute(compiled(statement), work_limit(budget))
+                    self.execute(compiled(statement), budget and work_limit(budget))
                 except LedgerError as error:
                     return step is steps[-1] and "contradicts" in str(error)
                 except Exception:
@@ -365,10 +365,11 @@ class Page:
             for steps, expression, way in waiting:
                 try:
                     fails = self.objects(steps, expression, way, budget)
-                    # The control: the same rerun must pass with the right value.
-                    if fails and not self.objects(steps, expression, lambda right: right, budget):
-                        return ast.unparse(expression)
                 except OutOfWork:
                     unfinished.append((steps, expression, way))
+                    continue
+                # The control: the same rerun must pass with the right value. That cannot hang.
+                if fails and not self.objects(steps, expression, lambda right: right, None):
+                    return ast.unparse(expression)
             waiting = unfinished
         return None
