@@ -67,10 +67,9 @@ def disturbed(rng):
 
 def proved_from(small, net, fmt):
     """With few small n, the induction has work to do even in a short format."""
-    lstm = BoxedLSTM(net, fmt)
     try:
         with np.errstate(all="ignore"):
-            return Induction(lstm, Verdicts(net, lstm), 0, 1, small).prove()
+            return Induction(Verdicts(net, fmt), [0, 1], small).prove()
     except Unproved:
         return None
 
@@ -202,8 +201,8 @@ def test_a_box_in_which_zero_may_meet_an_infinite_weight_proves_nothing():
 def test_a_cell_that_is_too_large_to_reckon_with_is_no_counter(start, fmt):
     net = wire({"far": Cell(g={"a": 1, "b": -1}, start=start)}, {}, theta=40)
     with np.errstate(all="ignore"), pytest.raises(Unproved, match="step 2"):
-        lstm = BoxedLSTM(net, fmt)
-        Induction(lstm, Verdicts(net, lstm), 0, 1, 32)._counters(lstm.start)
+        verdicts = Verdicts(net, fmt)
+        Induction(verdicts, [0, 1], 32)._counters(verdicts.lstm.start)
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,7 @@ from support import sources
 import rnncount as rc
 from rnnaudit.languages.named import LANGUAGES
 from rnnaudit.proofs.certificates import certifying, exploration
-from rnnaudit.proofs.certificates.abstraction import DEAD, REACH, States
-from rnnaudit.proofs.certificates.boxes import BoxedLSTM
+from rnnaudit.proofs.certificates.abstraction import DEAD, MAX_OFFSET, States
 from rnnaudit.proofs.certificates.counts import COUNTS
 from rnnaudit.proofs.certificates.verdicts import Verdicts
 from rnncount.floats import FORMATS
@@ -158,9 +157,9 @@ def test_the_counts_accept_just_the_language(language):
 @np.errstate(all="ignore")
 def test_every_state_of_a_long_run_lies_in_an_explored_abstract_state(language, make, fmt):
     net, rng = make(), np.random.default_rng(0)
-    verdicts, inputs = Verdicts(net, BoxedLSTM(net, fmt)), list(range(len(net.alphabet)))
-    search = exploration.Exploration(verdicts, COUNTS[language], inputs, REACH)
-    list(search.suspects())
+    verdicts, inputs = Verdicts(net, fmt), list(range(len(net.alphabet)))
+    search = exploration.Exploration(verdicts, COUNTS[language], inputs, MAX_OFFSET)
+    list(search.abstract_counterexamples())
     found = States._make(np.concatenate(parts, axis=-1) for parts in zip(*search.found[1:]))
     box, most, deepest = search.abstraction.box(found), search.abstraction.most, 0
     for _ in range(3):

@@ -1,1 +1,1 @@
-"""What holds for every word or every n: automata, Procedure 1, and a counter's capacity."""
+"""What holds for every word or every n: certificates, automata, Procedure 1 and capacity."""

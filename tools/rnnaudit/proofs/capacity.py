@@ -22,8 +22,8 @@ def capacity(counter: SatNetwork, fmt: object, most: int = 100_000) -> int:
     state, seen = machine.start, {machine.start}
     for n in range(most):
         work.add(2 * weights, machine.bits(state))
-        after = machine.step(state, 0)
-        if after in seen or machine.step(after, 1) != state:
+        after = machine.advance(state, 0)
+        if after in seen or machine.advance(after, 1) != state:
             return n
         seen.add(after)
         state = after

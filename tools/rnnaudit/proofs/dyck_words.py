@@ -69,7 +69,7 @@ def shortest_errors(net: SatNetwork, fmt: object, max_length: int) -> Errors:
                 after = parse([k], stack)
                 if after is not None and len(after) >= symbols_left:
                     after = None  # too deep to empty in time, so as good as failed
-                key = machine.step(state, k), after
+                key = machine.advance(state, k), after
                 if key not in seen:
                     seen.add(key)
                     following[key] = word + symbol

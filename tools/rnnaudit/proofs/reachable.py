@@ -7,6 +7,7 @@ import numpy as np
 
 from rnncount.floats.formats import AnyFormat, Format
 from rnncount.floats.rounding import Array
+from rnncount.recurrent.arithmetic import Arithmetic
 from rnncount.recurrent.network import Network
 from rnncount.recurrent.rules import Flags
 from rnncount.recurrent.runner import Runner
@@ -63,7 +64,7 @@ def sat_states(net: SatNetwork, fmt: AnyFormat) -> Reached:
         row = []
         for letter in letters:
             # NaN differs from itself, but a tuple finds the one object math.nan by identity.
-            after = tuple(x if x == x else math.nan for x in machine.step(state, letter))
+            after = tuple(x if x == x else math.nan for x in machine.advance(state, letter))
             if after not in number:
                 number[after] = len(states)
                 states.append(after)
@@ -146,8 +147,7 @@ def _work_of(net: Network, fmt: AnyFormat, cell_fmt: AnyFormat) -> _Work:
     weights = net.readout.size + sum(layer.U.size + layer.W.size for layer in net.layers)
     multiplied = weights - net.layers[0].U.size  # the first layer looks its input up
     sums = net.outputs + sum((layer.blocks + 1) * layer.cells for layer in net.layers)
-    in_arrays = all(isinstance(f, Format) and f.rounds_once_from_float64 for f in (fmt, cell_fmt))
-    rounding = 0.02 if in_arrays else 30  # the other formats round one number at a time
+    rounding = 30 if Arithmetic(fmt, cell_fmt).is_slow else 0.02
     steps = 1 if net.suffix is None else 2
     return _Work(
         setup=rounding * (weights + net.embedding.size),

@@ -23,7 +23,7 @@ from rnnaudit.proofs.certificates.counts import Counts
 from rnncount.floats.rounding import Array
 from rnncount.recurrent.rules import Flags
 
-REACH = 3  # the largest offset that is kept, above or below 0
+MAX_OFFSET = 3  # the largest offset that is kept, above or below 0
 DEAD = -1  # the phase after a negative count or a letter out of order
 
 
@@ -37,7 +37,7 @@ class States(NamedTuple):
     phase: Ints  # the last letter if their order matters, or else 0; or DEAD
     counts: Array  # by count; 0 once dead
     cells: Array  # by cell; ±∞ for a large one
-    shows: Array  # by cell: its output gate
+    output_gates: Array  # by cell
     offsets: Array  # by count and cell; NaN if the cell is small or its offset is not known
     # What the acceptance criterion has made of the word so far, as in search/breadth_first.py.
     unrejected: Flags  # it may not have rejected it yet
@@ -53,21 +53,21 @@ class States(NamedTuple):
 
     def keys(self) -> list[bytes]:
         """Equal bytes for equal states. Every number is small enough for a float16."""
-        offsets = np.vstack(list(np.nan_to_num(self.offsets, nan=np.inf)))
-        flags = self.unrejected, self.excused
-        rows = np.vstack([self.phase, self.counts, self.cells, self.shows, offsets, *flags])
+        language = self.phase, self.counts
+        network = self.cells, self.output_gates, self.unrejected, self.excused
+        rows = np.vstack([*language, *network, *np.nan_to_num(self.offsets, nan=np.inf)])
         return [row.tobytes() for row in (rows.T + 0.0).astype(np.float16, order="C")]  # no −0
 
 
 class Abstraction:
-    """It keeps offsets from −REACH to `highest`, and gives up on a step to over `limit` states."""
+    """It keeps offsets from −MAX_OFFSET to `highest`. A step to over `limit` states is refused."""
 
     def __init__(self, lstm: BoxedLSTM, language: Counts, highest: int, limit: int) -> None:
         self.lstm, self.language, self.highest, self.limit = lstm, language, highest, limit
         self.large = _least_large(lstm)
         # One step lowers an offset by 2 at most. So a cell that had one is still large after the
         # step, if the count is then at its clip.
-        self.most = self.large + REACH + 2
+        self.most = self.large + MAX_OFFSET + 2
 
     def start(self) -> States:
         """The state before the first letter. Its box is `lstm.start`, as h may be anything."""
@@ -84,7 +84,7 @@ class Abstraction:
         is_large, signs = np.isinf(states.cells), np.sign(states.cells)
         sizes = self.large, self.lstm.exact_to
         ends = [np.where(is_large, signs * size, states.cells) for size in sizes]
-        return self.lstm.of_cells(Box(np.minimum(*ends), np.maximum(*ends)), states.shows)
+        return self.lstm.of_cells(Box(np.minimum(*ends), np.maximum(*ends)), states.output_gates)
 
     def dies(self, states: States, letter: int) -> Flags:
         """Whether the language's machine is dead after this letter."""
@@ -93,7 +93,7 @@ class Abstraction:
 
     def step(self, states: States, letter: int, gates: Step) -> States:
         """All that may follow, given the network's step from the states' boxes."""
-        keeps, adds, shows = _exact(gates.keeps), _exact(gates.adds), _exact(gates.shows)
+        keeps, adds = _exact(gates.keeps), _exact(gates.adds)
         dies, changes = self.dies(states, letter), self._changes(letter)
         cells = np.where(keeps == 1, states.cells, 0) + adds
         growth = np.where(np.isinf(cells), np.sign(cells) * adds, np.nan)  # of a large |c|
@@ -102,7 +102,7 @@ class Abstraction:
             phase=np.where(dies, DEAD, letter if self.language.in_order else 0),
             counts=np.where(dies, 0, np.minimum(states.counts + changes, self.most)),
             cells=cells,
-            shows=shows,
+            output_gates=_exact(gates.output_gates),
             offsets=offsets,
         )
 
@@ -142,10 +142,10 @@ class Abstraction:
         measured = abs(cells) - counts
         offsets = np.where(np.isfinite(measured), measured, states.offsets)
         is_large = abs(cells) >= self.large
-        is_kept = is_large & (offsets >= -REACH) & (offsets <= self.highest)
+        is_kept = is_large & (offsets >= -MAX_OFFSET) & (offsets <= self.highest)
         return states._replace(
             cells=np.where(is_large, np.copysign(np.inf, cells), cells),
-            shows=np.where(cells == 0, 0, states.shows),  # h is then 0 either way
+            output_gates=np.where(cells == 0, 0, states.output_gates),  # h is then 0 either way
             offsets=np.where(is_kept, offsets, np.nan),
         )
 

@@ -90,12 +90,12 @@ def _tanh(x: Box) -> Box:
 
 
 class Step(NamedTuple):
-    """The box after a symbol, and bounds for c ← keeps · c + adds and for h = shows · tanh c."""
+    """The box after a symbol, with bounds on the output gates and on c ← keeps · c + adds."""
 
     box: Box
     keeps: Box
     adds: Box
-    shows: Box
+    output_gates: Box
 
 
 class BoxedLSTM:
@@ -134,7 +134,7 @@ class BoxedLSTM:
 
     def step(self, box: Box, symbol: int) -> Step:
         embedded = self._embedding[symbol][:, None].repeat(box.low.shape[1], axis=1)
-        x, parts, keeps, adds, shows = Box(embedded, embedded), [], [], [], []
+        x, parts, keeps, adds, output_gates = Box(embedded, embedded), [], [], [], []
         for layer, rows in zip(self.runner.layers, self.runner.rows):
             k, own = layer.cells, box.rows(rows)
             h, c = own.rows(slice(k)), own.rows(slice(k, None))
@@ -150,8 +150,8 @@ class BoxedLSTM:
             parts += [x, c]
             keeps.append(f)
             adds.append(added)
-            shows.append(o)
-        return Step(stacked(parts), stacked(keeps), stacked(adds), stacked(shows))
+            output_gates.append(o)
+        return Step(stacked(parts), stacked(keeps), stacked(adds), stacked(output_gates))
 
     def hidden(self, box: Box) -> Box:
         """The last layer's hidden state."""

@@ -8,10 +8,9 @@ from rnnaudit.languages.cases import OTHER_POSITIVE, OTHER_SHAPE, single
 from rnnaudit.languages.named import LANGUAGES
 from rnnaudit.languages.task import Task
 from rnnaudit.loading.settling import settled
-from rnnaudit.proofs.certificates.boxes import BoxedLSTM
 from rnnaudit.proofs.certificates.counts import COUNTS
 from rnnaudit.proofs.certificates.exploration import Outcome, on_every_word
-from rnnaudit.proofs.certificates.induction import Induction, Unproved
+from rnnaudit.proofs.certificates.induction import on_two_blocks
 from rnnaudit.proofs.certificates.letters import Letters
 from rnnaudit.proofs.certificates.proof import Proof
 from rnnaudit.proofs.certificates.verdicts import Verdicts
@@ -23,9 +22,6 @@ from rnncount.inputs import instance, refusal
 from rnncount.recurrent.cells import LSTMLayer
 from rnncount.recurrent.hardening import need_room
 from rnncount.recurrent.network import Network
-
-# How many n are run one by one. With more, the other cells have settled and the bounds are tighter.
-_SMALL = 32, 128, 512
 
 
 def certify(net: Network, language: str = "anbn", fmt: Any = "float32") -> Proof:
@@ -78,14 +74,14 @@ def certify(net: Network, language: str = "anbn", fmt: Any = "float32") -> Proof
 
     with np.errstate(all="ignore"):
         is_lstm = all(isinstance(layer, LSTMLayer) for layer in net.layers)
-        verdicts = Verdicts(net, BoxedLSTM(net, form)) if is_lstm else None
+        verdicts = Verdicts(net, form) if is_lstm else None
         outcome = _on_all_words(net, task, form, verdicts, inputs)
         if task.name != "anbn":
             up_to, reason = None, outcome.undecided or "there is a counterexample"
         elif verdicts is None:
             up_to, reason = None, f"its start: it is for LSTM layers alone, not a {net.kind}"
         else:
-            up_to, reason = _on_two_blocks(verdicts, inputs, letters)
+            up_to, reason = on_two_blocks(verdicts, inputs, letters)
 
     if outcome.depth is not None and up_to is None:
         up_to, reason = outcome.depth, None
@@ -135,19 +131,6 @@ def _on_all_words(
         if found is not None:
             return Outcome(counterexample=found.tolist())
     return outcome
-
-
-def _on_two_blocks(
-    verdicts: Verdicts, inputs: list[int], letters: Letters
-) -> tuple[int | None, str | None]:
-    """How far the induction proves from the first starting point that works, or why none does."""
-    lstm, (a, b) = verdicts.lstm, inputs
-    for small in sorted({min(small, lstm.exact_to) for small in _SMALL}):
-        try:
-            return Induction(lstm, verdicts, a, b, small).prove(), None
-        except Unproved as error:
-            reason = letters.spell(str(error))
-    return None, reason
 
 
 def _written(word: list[int] | None, symbols: list[str]) -> str | tuple[str, ...] | None:

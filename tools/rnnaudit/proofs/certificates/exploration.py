@@ -2,12 +2,13 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from rnnaudit.proofs.certificates.abstraction import (
-    REACH,
+    MAX_OFFSET,
     Abstraction,
     States,
     Undecided,
@@ -20,7 +21,7 @@ from rnnaudit.proofs.certificates.verdicts import Verdicts
 MAX_STATES = 100_000
 MAX_NUMBERS = 1_000_000  # states times cells, which lowers the limit for over ten cells
 _AT_ONCE = 1024  # states
-_MOST_SUSPECTS = 8  # words that are run in vain, before the exploration gives up
+_MOST_SPURIOUS = 8  # counterexamples that fail when they are run, before the exploration gives up
 
 
 class Outcome(NamedTuple):
@@ -41,12 +42,13 @@ class Exploration:
         self.abstraction = Abstraction(self.lstm, language, highest, self.limit)
         self.found: list[States] = []  # in batches, from the start on
         self._seen: set[bytes] = set()
-        self._trail = [(0, 0)]  # for each state by its number, the one before it and the letter
+        self._parents = [(0, 0)]  # for each state by its number, the one before it and the letter
 
-    def suspects(self) -> Iterator[list[int]]:
+    def abstract_counterexamples(self) -> Iterator[list[int]]:
         """A word for each state whose verdict may be wrong. If there is none, that is a proof.
 
-        An abstract path may guess wrongly at a fork, so the network may be right on such a word.
+        An abstract path may guess wrongly at a fork. The word is then *spurious*: the network is
+        right on it.
         """
         start = self.abstraction.start()
         self.found.append(start)
@@ -67,9 +69,9 @@ class Exploration:
                 yield from map(self._word, batch.origin[~is_right])
 
     def proof(self) -> Outcome:
-        """What has been shown, once `suspects` has ended without a word."""
+        """What has been shown, once `abstract_counterexamples` has ended without a word."""
         offset = max(np.nanmax(states.offsets, initial=0) for states in self.found)
-        return Outcome(self.lstm.exact_to - int(offset), states=len(self._trail))
+        return Outcome(self.lstm.exact_to - int(offset), states=len(self._parents))
 
     def _after(self, states: States, box: Box, letter: int) -> States:
         """The new states after a letter. Each has its number as its `origin`."""
@@ -90,16 +92,16 @@ class Exploration:
             if key not in self._seen:
                 self._seen.add(key)
                 places.append(place)
-        new, first = after.only(np.array(places, int)), len(self._trail)
-        self._trail += [(before, letter) for before in new.origin.tolist()]
-        if len(self._trail) > self.limit:
+        new, first = after.only(np.array(places, int)), len(self._parents)
+        self._parents += [(before, letter) for before in new.origin.tolist()]
+        if len(self._parents) > self.limit:
             raise too_many(self.limit)
-        return new._replace(origin=np.arange(first, len(self._trail)))
+        return new._replace(origin=np.arange(first, len(self._parents)))
 
     def _word(self, number: int) -> list[int]:
         backwards = []
         while number:
-            number, letter = self._trail[number]
+            number, letter = self._parents[number]
             backwards.append(letter)
         return backwards[::-1]
 
@@ -113,24 +115,17 @@ def on_every_word(
     """Prove the network right on every word, or find one that `is_misjudged` when it is run."""
 
     def attempt(highest: int) -> Outcome:
-        exploration, in_vain = Exploration(verdicts, language, inputs, highest), 0
+        exploration, doubt = Exploration(verdicts, language, inputs, highest), None
         try:
-            for word in exploration.suspects():
+            for word in islice(exploration.abstract_counterexamples(), _MOST_SPURIOUS):
                 if is_misjudged(word):
                     return Outcome(counterexample=word)
-                in_vain += 1
-                if in_vain == _MOST_SUSPECTS:
-                    break
+                doubt = "an abstract state may give a wrong verdict, but no word that was run did"
         except Undecided as reason:
-            if not in_vain:
-                return Outcome(undecided=str(reason))
-        if in_vain:
-            return Outcome(
-                undecided="an abstract state may give a wrong verdict, but no word that was run did"
-            )
-        return exploration.proof()
+            doubt = doubt or str(reason)
+        return Outcome(undecided=doubt) if doubt else exploration.proof()
 
-    outcome = attempt(REACH)
+    outcome = attempt(MAX_OFFSET)
     if outcome.depth is not None:
         # A cell may pass a high offset by chance. A proof that does without it goes deeper.
         for highest in range(verdicts.lstm.exact_to - outcome.depth):

@@ -1,4 +1,4 @@
-"""The proof, for one choice of how many n are run one by one.
+"""The proof on every aⁱbʲ: the small n one by one, and an induction for all the others.
 
 *Owed* is the number of a's less the number of b's. A *counter* is a cell state that holds that,
 give or take a whole number and a sign. While that is large, tanh hides it from the other cells,
@@ -10,11 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rnnaudit.proofs.certificates.boxes import Box, BoxedLSTM, Step, side_by_side
+from rnnaudit.proofs.certificates.boxes import Box, Step, side_by_side
+from rnnaudit.proofs.certificates.letters import Letters
 from rnnaudit.proofs.certificates.verdicts import Verdicts
 from rnncount.floats.rounding import Array
 from rnncount.recurrent.rules import Flags
 
+# How many n are run one by one. With more, the other cells have steps and the bounds are tighter.
+_SMALL = 32, 128, 512
 _MOST_WIDENINGS = 400
 _GROWTH = 1.3  # by how much more a bound is moved, each time that it turns out too tight
 
@@ -42,13 +45,25 @@ class Counters(NamedTuple):
     offsets: Array
 
 
+def on_two_blocks(
+    verdicts: Verdicts, inputs: list[int], letters: Letters
+) -> tuple[int | None, str | None]:
+    """How far the induction proves from the first starting point that works, or why none does."""
+    for small in sorted({min(small, verdicts.lstm.exact_to) for small in _SMALL}):
+        try:
+            return Induction(verdicts, inputs, small).prove(), None
+        except Unproved as error:
+            reason = letters.spell(str(error))
+    return None, reason
+
+
 class Induction:
     """Each aⁿ up to `small` is followed by itself, and all longer ones together."""
 
-    def __init__(self, lstm: BoxedLSTM, verdicts: Verdicts, a: int, b: int, small: int) -> None:
-        self.lstm, self.verdicts, self.a, self.b, self.small = lstm, verdicts, a, b, small
-        self.exact_to = lstm.exact_to
-        self.limit = self.exact_to
+    def __init__(self, verdicts: Verdicts, inputs: list[int], small: int) -> None:
+        self.verdicts, self.lstm, self.small = verdicts, verdicts.lstm, small
+        self.a, self.b = inputs
+        self.limit = self.exact_to = self.lstm.exact_to
 
     def prove(self) -> int:
         """The n up to which every aⁱbʲ is judged rightly. It raises `Unproved` if it cannot say."""
@@ -84,21 +99,21 @@ class Induction:
                 where = f" at n = {n[~is_sure][0]:,}" if step == SMALL_N else ""
                 raise Unproved(step, f"it may {fault}{where}")
 
-        settled = min(owed.max() + self.small, self.exact_to + 1)
-        for _ in range(settled):
+        steps = min(owed.max() + self.small, self.exact_to + 1)
+        for _ in range(steps):
             allows = self.verdicts.allows(box, self.b)
             need(allows.yes | (owed <= 0), "stop before the last {b}")
             # Once a word is sure to be rejected, so are all longer ones.
-            going = (owed > 0) | ~allows.no
-            box, owed, n = box.columns(going), owed[going] - 1, n[going]
+            is_open = (owed > 0) | ~allows.no
+            box, owed, n = box.columns(is_open), owed[is_open] - 1, n[is_open]
             if not len(owed):
                 return
             box = self.lstm.step(box, self.b).box
             accepts = self.verdicts.accepts(box)
             need(accepts.yes | (owed != 0), "reject {member}")
             need(accepts.no | (owed == 0), "accept a wrong number of {b_s}")
-        if step == THE_END or settled <= self.exact_to:  # there may be more b's still
-            box = self._closed(box, self.b, step)
+        if step == THE_END or steps <= self.exact_to:  # there may be more b's still
+            box = self._invariant(box, self.b, step)
             need(self.verdicts.accepts(box).no, "accept far too many {b_s}")
 
     def _counters(self, last: Box) -> Counters:
@@ -136,7 +151,7 @@ class Induction:
     def _all_as(self, last: Box, counters: Counters) -> tuple[Box, Counters]:
         """A box that holds aⁿ for every n from `small` to the limit."""
         self._stay_exact(counters, self.small, 0, THE_AS)
-        box = self._closed(last, self.a, THE_AS, (counters, self.small, self.limit - 1))
+        box = self._invariant(last, self.a, THE_AS, (counters, self.small, self.limit - 1))
         if not _adds(self.lstm.step(box, self.a), counters.signs, counters.cells).all():
             raise Unproved(THE_AS, "a counter's gates may not stay exact")
         if not self.verdicts.allows(box, self.a).yes.all():
@@ -159,7 +174,7 @@ class Induction:
             self._stay_exact(counters, self.small - bs - 1, bs + 1, THE_BS)
 
         owed, most = self.small - first_bs, self.limit - first_bs
-        box = self._closed(box, self.b, THE_BS, (counters, owed + 1, most))
+        box = self._invariant(box, self.b, THE_BS, (counters, owed + 1, most))
         if not _adds(self.lstm.step(box, self.b), -counters.signs, counters.cells).all():
             raise Unproved(THE_BS, "a counter's gates may not stay exact")
         self._need_to_go_on(self._owing(box, counters, owed, most), is_judged=True)
@@ -170,7 +185,7 @@ class Induction:
         if not (goes_on & (self.verdicts.accepts(box).no | (not is_judged))).all():
             raise Unproved(THE_BS, "it may end a word while many {b_s} are owed")
 
-    def _closed(
+    def _invariant(
         self, box: Box, symbol: int, step: str, owing: tuple[Counters, int, int] | None = None
     ) -> Box:
         """Widen boxes until the step on a symbol maps each into itself, but for these counters.

@@ -20,8 +20,10 @@ class Sure(NamedTuple):
 
 
 class Verdicts:
-    def __init__(self, net: Network, lstm: BoxedLSTM) -> None:
-        self.rule, self.lstm = net.acceptance, lstm
+    """An LSTM in a format, as both proofs see it: `lstm` has its steps, and this its verdicts."""
+
+    def __init__(self, net: Network, fmt: object) -> None:
+        self.rule, self.lstm = net.acceptance, BoxedLSTM(net, fmt)
         self.suffix = net.indices(net.suffix)
 
     def accepts(self, box: Box) -> Sure:

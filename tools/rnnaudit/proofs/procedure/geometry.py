@@ -60,12 +60,12 @@ class Affine:
     def __call__(self, point: Point) -> Point:
         return tuple(at(row, point) for row in self.rows)
 
-    def pull(self, row: Row) -> Row:
+    def pullback(self, row: Row) -> Row:
         """The function row ∘ self."""
         return combine(zip(row, self.rows), constant(row[-1], len(self.rows)))
 
     def after(self, first: "Affine") -> "Affine":
-        return Affine(tuple(first.pull(row) for row in self.rows))
+        return Affine(tuple(first.pullback(row) for row in self.rows))
 
     def inverse(self) -> "Affine | None":
         d = len(self.rows)
@@ -90,9 +90,9 @@ class Affine:
 
 @dataclass(frozen=True)
 class Polytope:
-    """The points at which every wall is ≥ 0. It is empty if it has no corners."""
+    """The points at which every constraint is ≥ 0. It is empty if it has no corners."""
 
-    walls: tuple[Row, ...]
+    constraints: tuple[Row, ...]
     corners: tuple[Point, ...]
     work: Work = field(compare=False, repr=False)
 
@@ -100,48 +100,52 @@ class Polytope:
     def cube(dimension: int) -> "Polytope":
         within(dimension, MAX_DIMENSION, "neurons of net that are fed back", "use a smaller one")
         axes = Affine.identity(dimension).rows
-        walls = (*axes, *(combine([(-1, axis)], constant(1, dimension)) for axis in axes))
+        constraints = (*axes, *(combine([(-1, axis)], constant(1, dimension)) for axis in axes))
         corners = tuple(product((Fraction(0), Fraction(1)), repeat=dimension))
-        return Polytope(walls, corners, Work(MAX_WORK, "use a net with fewer neurons or digits"))
+        work = Work(MAX_WORK, "use a net with fewer neurons or digits")
+        return Polytope(constraints, corners, work)
 
     def afresh(self, **changes: Any) -> "Polytope":
         """The same points, with none of the work spent. `changes` are to fields of `Work`."""
         return replace(self, work=replace(self.work, done=0, **changes))
 
     def __contains__(self, point: Point) -> bool:
-        return all(at(wall, point) >= 0 for wall in self.walls)
+        return all(at(constraint, point) >= 0 for constraint in self.constraints)
 
     @property
-    def solid(self) -> bool:
-        """Whether it has an interior."""
+    def has_interior(self) -> bool:
         if not self.corners:
             return False
         first = self.corners[0]
         edges = [combine([(-1, first)], corner) for corner in self.corners]
         return len(_eliminate(edges, len(first))) == len(first)
 
-    def cut(self, wall: Row) -> "Polytope":
-        """The part where wall ≥ 0: one step of the double description method."""
-        length = max(map(bits, chain(wall, *self.corners)))
-        self.work.add(len(wall) * (len(self.corners) + 2 * len(wall)), length)
-        height = {corner: at(wall, corner) for corner in self.corners}
+    def cut(self, constraint: Row) -> "Polytope":
+        """The part where constraint ≥ 0: one step of the double description method."""
+        length = max(map(bits, chain(constraint, *self.corners)))
+        self.work.add(len(constraint) * (len(self.corners) + 2 * len(constraint)), length)
+        height = {corner: at(constraint, corner) for corner in self.corners}
         kept = [corner for corner in self.corners if height[corner] >= 0]
         if len(kept) == len(self.corners):
             return self
-        self.work.add(len(wall) * len(self.corners) * (len(self.walls) + len(kept)), length)
-        touching = {c: {k for k, w in enumerate(self.walls) if not at(w, c)} for c in self.corners}
+        pairs = len(self.corners) * (len(self.constraints) + len(kept))
+        self.work.add(len(constraint) * pairs, length)
+        active = {corner: self._active_at(corner) for corner in self.corners}
         for inside, outside in product(tuple(kept), self.corners):
             if height[inside] > 0 > height[outside]:
-                shared = touching[inside] & touching[outside]
-                # Two corners span an edge if no third lies on all the walls that they share.
-                if len([walls for walls in touching.values() if shared <= walls]) == 2:
+                shared = active[inside] & active[outside]
+                # Two corners span an edge if no third has all the active constraints they share.
+                if sum(shared <= others for others in active.values()) == 2:
                     t = height[inside] / (height[inside] - height[outside])
                     kept.append(tuple(a + t * (b - a) for a, b in zip(inside, outside)))
-        return Polytope((*self.walls, wall), tuple(kept), self.work)
+        return Polytope((*self.constraints, constraint), tuple(kept), self.work)
+
+    def _active_at(self, point: Point) -> set[int]:
+        return {k for k, row in enumerate(self.constraints) if at(row, point) == 0}
 
     def mapped_into(self, other: "Polytope", by: Affine) -> "Polytope":
         """The part that `by` maps into `other`."""
         part = self
-        for wall in other.walls:
-            part = part.cut(by.pull(wall))
+        for constraint in other.constraints:
+            part = part.cut(by.pullback(constraint))
         return part

@@ -50,7 +50,7 @@ def pieces(net: SatNetwork, symbol: str, domain: Polytope | None = None) -> list
 
 
 def _saturate(region: Polytope, total: Row) -> list[tuple[Polytope, Row]]:
-    """sat(total) on a solid region, as affine functions on at most three solid parts."""
+    """sat(total) on a region, as affine functions on at most three parts. Each has an interior."""
     zero, one = constant(0, len(total) - 1), constant(1, len(total) - 1)
     values = [at(total, corner) for corner in region.corners]
     low, high = min(values), max(values)

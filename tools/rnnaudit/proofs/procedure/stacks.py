@@ -81,9 +81,9 @@ def _sub_domains(system: System) -> list[Polytope]:
             regions.append(piece.region)
     if len(regions) > 1:
         common = regions[0]
-        for wall in chain.from_iterable(region.walls for region in regions[1:]):
-            common = common.cut(wall)
-        if common.solid:
+        for constraint in chain.from_iterable(region.constraints for region in regions[1:]):
+            common = common.cut(constraint)
+        if common.has_interior:
             regions.append(common)
     return regions
 
@@ -112,7 +112,7 @@ def _why_no_push(parts: list[Piece], domain: Polytope) -> str | None:
 def _undoes(pop: list[Piece], push: list[Piece]) -> bool:
     identity = Affine.identity(len(push[0].map.rows))
     return all(
-        g.map.after(f.map) == identity or not f.region.mapped_into(g.region, f.map).solid
+        g.map.after(f.map) == identity or not f.region.mapped_into(g.region, f.map).has_interior
         for f, g in product(push, pop)
     )
 
