@@ -106,6 +106,33 @@ def test_every_form_keeps_a_bound_and_marks_a_model_that_is_not_clean(fields, ma
     assert (f"{mark} 1 of 2" in ax.get_xlabel()) == bool(mark)
 
 
+def accepts_also(word, alphabet="ab"):
+    def logit(tokens):
+        text, n = "".join("ab"[token] for token in tokens), len(tokens) // 2
+        return [1 if text in (word, "a" * n + "b" * n) else -1]
+
+    return rc.audit(rc.from_function(logit, alphabet), max_n=40)
+
+
+@pytest.mark.parametrize(
+    ("shorter", "longer", "text"),
+    [
+        (["b" * 8 + "a" * 8], ["b" * 30], "b×8 a×8"),
+        (["ba", ["open", "close"]], ["bab"], "close open"),
+    ],
+)
+def test_the_shortest_misjudged_word_has_the_fewest_symbols(shorter, longer, text):
+    table = rc.compare({"longer": accepts_also(*longer), "shorter": accepts_also(*shorter)})
+    assert f"(shortest: {text!r})" in table.to_markdown()
+
+
+def test_the_shortest_misjudged_positive_example_has_the_fewest_symbols():
+    longer = Misjudged(0, 0, 0, None, None, None, "(×20 )×20", rejected_length=40)
+    shorter = replace(longer, long_rejected="()" * 7, rejected_length=14)
+    table = rc.compare({"a": report(misjudged=longer), "b": report(misjudged=shorter)})
+    assert repr("()" * 7) in table.to_markdown()
+
+
 @pytest.mark.parametrize(("fails_at", "text"), [(34, "34"), (None, ">100")])
 def test_a_range_whose_ends_are_equal_is_written_once(fails_at, text):
     assert rc.compare(dict.fromkeys("ab", report(fails_at))).rows()[-1]["float32"] == text
@@ -232,6 +259,12 @@ def test_a_curve_ends_with_the_shortest_censored_search_and_a_band_has_the_bound
     for n, (low, high) in {50: (0.5, 0.75), 70: (0.25, 0.5), 90: (0, 0.5)}.items():
         shares = low - 0.01, low + 0.01, high - 0.01, high + 0.01
         assert [band.contains_point((n, share)) for share in shares] == [False, True, True, False]
+
+
+def test_the_legend_of_a_custom_format_fits_the_figure():
+    fig = rc.compare({"a": report(34, fmt=str(rc.Format(6, 5)))}).plot()
+    fig.draw_without_rendering()
+    assert fig.axes[0].get_legend().get_window_extent().x1 <= fig.bbox.x1
 
 
 @pytest.mark.parametrize(("trained_on", "ends"), [(10, (1, 10)), ((3, 8), (3, 8))])

@@ -78,7 +78,7 @@ def test_our_model_explains_the_engine_s_failure_only_if_it_fails_there_too(monk
 def test_a_report_in_16_bits_points_to_the_engine():
     for fmt, points in ("float16", True), ("bfloat16", True), ("float32", False):
         row = dict(rc.audit(rc.anbn_lstm(), fmt=fmt, max_n=3).findings())["arithmetic"]
-        assert ("engine=torch" in row) == points
+        assert ("engine='torch'" in row) == points
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from rnnaudit.report.record import Record
-from rnnaudit.report.spelling import as_arguments, as_flags
+from rnnaudit.report.spelling import as_typed
 from rnnaudit.report.terminal import Line
 
 _IN_16_BITS = "float16", "bfloat16"
@@ -15,28 +15,27 @@ def other_configuration(report: Record, in_flags: bool) -> tuple[str, Line] | No
         return None
     first, *others = report.other_readings
     if in_flags:
-        action, code = "end the command with these flags", as_flags(first)
+        action = "end the command with these flags"
     else:
         loader = "rc.from_function" if report.is_of_a_function else "rc.load"
         action = f"give {loader} these arguments"
         if "measure" in first:
             action += f", and rc.audit measure={first['measure']!r}"
-        code = as_arguments({name: first[name] for name in first if name != "measure"})
+            first = {name: first[name] for name in first if name != "measure"}
     lead = f"{action}. With them it passed a quick search to n = {report.readings_right_up_to[0]}."
     if others:
         lead += " The details list others that work: take the one that it was trained with."
-    return lead, Line(code, label="  ", is_code=True)
+    return lead, Line(as_typed(first, in_flags), label="  ", is_code=True)
 
 
-def remedy(report: Record, in_flags: bool = False) -> str | None:
+def remedy(report: Record, in_flags: bool) -> str | None:
     """The tool or the setting that suits what was found, if there is one."""
-    spell = as_flags if in_flags else as_arguments
     if report.first_failure is None:
         if report.is_certifiable:
             return f"rc.certify(net, 'anbn', {report.fmt!r}) may prove that it counts further."
         return None
     if report.predicts and report.witness_kind == "accepted_other" and report.first_failure == 1:
-        metrics = [spell({"measure": name}) for name in ("deterministic", "next-set")]
+        metrics = [as_typed({"measure": name}, in_flags) for name in ("deterministic", "next-set")]
         return (
             "a language model has never seen a negative example. "
             f"To learn how far it counts, use {' or '.join(metrics)}."
@@ -48,7 +47,7 @@ def remedy(report: Record, in_flags: bool = False) -> str | None:
         return f"in Python, rc.mend(net, {report.language!r}{measure}) may give a repaired copy."
     is_in_the_cell = report.mechanism in ("stall", "rounding in the cell")
     if in_an_lstm and is_in_the_cell and report.cell_fmt in _IN_16_BITS and not report.engine:
-        wider = spell({"cell-format" if in_flags else "cell_fmt": "float32"})
+        wider = "--cell-format=float32" if in_flags else "cell_fmt='float32'"
         return f"a wider cell state may take it further, with {wider}."
     return None
 
@@ -63,9 +62,8 @@ def about_the_engine(reports: Sequence[Record], in_flags: bool) -> str | None:
     """A pointer to the real engine, where our model of rounding often differs from it."""
     for report in reports:
         if report.fmt == report.cell_fmt and report.fmt in _IN_16_BITS and not report.engine:
-            spell = as_flags if in_flags else as_arguments
             return (
                 "Rounding is simulated. In 16 bits PyTorch often fails at another n: "
-                f"{spell({'engine': 'torch'})} shows where."
+                f"{as_typed({'engine': 'torch'}, in_flags)} shows where."
             )
     return None

@@ -11,7 +11,7 @@ from rnnaudit.report.columns import GUESS, MISJUDGES, MISREAD, Cell, Column, lab
 from rnnaudit.report.explanation import joined
 from rnnaudit.report.findings import Report
 from rnnaudit.report.markups import Grid
-from rnnaudit.report.misjudged import described, in_a_sentence
+from rnnaudit.report.misjudged import in_a_sentence
 from rnnaudit.report.spelling import listed
 from rnnaudit.report.terminal import Line, as_text
 from rnncount.inputs import instance, plain, refusal, several, whole
@@ -148,8 +148,9 @@ class Comparison:
         if any("[" in column.median().number + column.range().number for column in self._columns):
             key.append("Brackets hold the bounds of a value that censoring leaves open.")
         if MISJUDGES in marks:
-            words = described([report.misjudged for report in reports if report.misjudged])
-            key.append(f"A {MISJUDGES} marks a model that, among words of any shape, {words}.")
+            misjudged = [report.misjudged for report in reports if report.misjudged]
+            words = in_a_sentence(misjudged, varying="the model and the format")
+            key.append(f"A {MISJUDGES} marks a model that misjudged other words. {words}")
         if GUESS in marks:
             key.append(f"A {GUESS} marks a guess: other special tokens would give another n.")
         if MISREAD in marks:

@@ -1,5 +1,6 @@
 """The figure of a comparison: the share of models that are still right, against n."""
 
+import textwrap
 from collections.abc import Sequence
 from itertools import cycle
 from typing import Any
@@ -10,6 +11,7 @@ from rnncount.show.style import colour
 
 # Formats often agree, so each curve must show through those that are drawn over it.
 _DASHES = "solid", (0, (4, 2)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5))
+_WIDEST_LABEL = 36  # characters that fit across the figure
 _MARKED = {
     MISJUDGES: "seen to misjudge other words",
     GUESS: "with a result that is a guess",
@@ -55,7 +57,7 @@ def _curve(ax: Any, column: Column, models: int, top: int, dashes: Any) -> None:
     ink = colour(next(iter(reports)).fmt)
     known = [n for n in steps if n <= known_to]
     shares = [share_above(n, failures).low for n in known]
-    label = column.label + column.marks + count
+    label = textwrap.fill(column.label + column.marks + count, _WIDEST_LABEL)
     ax.step(known, shares, where="post", color=ink, linestyle=dashes, label=label)
     if searches:
         ax.plot(known_to, shares[-1], "o", color=ink)

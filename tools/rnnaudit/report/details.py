@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from rnnaudit.diagnosis.drift import Budget
 from rnnaudit.report import advice
-from rnnaudit.report.brief import error, leading
+from rnnaudit.report.brief import UNCHECKED, error, leading
 from rnnaudit.report.explanation import cells_named, joined, tested
 from rnnaudit.report.record import WRONG_STEP, Record
-from rnnaudit.report.spelling import as_arguments, listed
+from rnnaudit.report.spelling import as_typed, listed
 from rnnaudit.report.terminal import Line
 from rnnaudit.search.results import Ranges
 from rnncount.inputs import printable
@@ -22,23 +22,19 @@ LABELS = {
     "rejected_other": "rejects another",
     WRONG_STEP: "has a wrong step",
 }
-_UNCHECKED = (
-    "It is unchecked: no forward pass could be run, so these weights are taken to be a standard "
-    "network. To check that, give rc.load the live module, with forward= if it is called in an "
-    "unusual way, or use rc.from_function."
-)
+_UNUSUAL_CALL = "If it is called in an unusual way, add forward=, or use rc.from_function."
 _SEVERAL_WORK = (
     "These may fail at different n, and the likeliest comes first. "
     "Take the one that the model was trained with."
 )
 
 
-def details(reports: Sequence[Record]) -> list[Line]:
+def details(reports: Sequence[Record], in_flags: bool) -> list[Line]:
     """Each format's rows, and then what the formats share."""
     lines, main = [], leading(reports)
     for report in reports:
         lines += [Line(), Line(f"Details of {report.title}")]
-        lines += [Line(text, f"  {label:<19}") for label, text in findings(report)]
+        lines += [Line(text, f"  {label:<19}") for label, text in findings(report, in_flags)]
 
     lines += [Line(), Line("Assumed")]
     lines += [Line(text, "  ") for text in main.assumptions if text != f"tokens: {main.tokens}"]
@@ -50,34 +46,34 @@ def details(reports: Sequence[Record]) -> list[Line]:
     return [*lines, Line(), Line(lead), Line(), *program]
 
 
-def findings(report: Record) -> list[Finding]:
+def findings(report: Record, in_flags: bool) -> list[Finding]:
     """The rows that apply to a report."""
     rows = []
     if report.checked is None:
-        rows.append(("configuration", _UNCHECKED))
+        rows.append(("configuration", joined(UNCHECKED, _UNUSUAL_CALL)))
     if report.tokens:
         rows.append(("tokens", report.tokens))
     rows += [("covers", report.headline), ("cause", report.cause)]
-    rows += _other_configurations(report) + _failures(report)
+    rows += _other_configurations(report, in_flags) + _failures(report)
     if report.measure == "accept":
         rows += _other_shapes(report)
     rows += _inside(report)
-    if remedy := advice.remedy(report):
+    if remedy := advice.remedy(report, in_flags):
         rows.append(("try", remedy))
-    engine = advice.about_the_engine([report], in_flags=True)
+    engine = advice.about_the_engine([report], in_flags)
     arithmetic = joined(f"It is {report.arithmetic}.", engine, report.arithmetic_caveat)
     rows += [("arithmetic", arithmetic), ("searched", report.searched)]
     return [(label, printable(text)) for label, text in rows]
 
 
-def _other_configurations(report: Record) -> list[Finding]:
+def _other_configurations(report: Record, in_flags: bool) -> list[Finding]:
     if report.other_readings is None:
         return []
     if not report.other_readings:
         return [("would work", advice.no_other_configuration(report))]
     rows = []
     for configuration, n in zip(report.other_readings[:5], report.readings_right_up_to):
-        rows.append(("would work", f"{as_arguments(configuration)} is right for n ≤ {n}"))
+        rows.append(("would work", f"{as_typed(configuration, in_flags)} is right for n ≤ {n}"))
     if len(rows) > 1:
         rows.append(("which to take", _SEVERAL_WORK))
     return rows

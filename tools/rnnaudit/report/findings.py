@@ -18,6 +18,7 @@ _NOT_IN_JSON = (
     "group_trace",
     "is_certifiable",
     "is_mendable",
+    "language_sample",
     "language_title",
     "short_headline",
 )
@@ -78,7 +79,7 @@ class Report(Record):
 
     def findings(self) -> list[details.Finding]:
         """The rows of the details, as (label, text)."""
-        return details.findings(self)
+        return details.findings(self, in_flags=False)
 
     def summary(self) -> str:
         """The default report, without its pointer to the details."""
@@ -90,7 +91,7 @@ class Report(Record):
         It adds every n that fails, the counter's figures, all the assumptions, and lines of
         PyTorch that run the counterexample on your own model.
         """
-        return as_text([*brief([self], in_flags=False), *details.details([self])])
+        return as_text([*brief([self], in_flags=False), *details.details([self], in_flags=False)])
 
     def __repr__(self) -> str:
         return as_text(brief([self], in_flags=False, more="report.details() gives the rest."))
@@ -107,7 +108,6 @@ class Report(Record):
         fields = asdict(replace(self, by_n=None, group_trace=None))  # type: ignore[arg-type]
         for name in _NOT_IN_JSON:
             del fields[name]
-        del fields["language_sample"]
         # Version 1 has every kind in every report, also one that was not tried.
         fields["failures"] = {kind: [] for kind in _KINDS} | fields["failures"]
         for holder in fields, fields["group"]:

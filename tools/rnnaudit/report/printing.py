@@ -10,7 +10,7 @@ from rnnaudit.report.details import details
 from rnnaudit.report.findings import Report
 from rnnaudit.report.rows import COLUMNS
 from rnnaudit.report.spelling import listed
-from rnnaudit.report.terminal import Line, as_text, legible
+from rnnaudit.report.terminal import Line, as_text
 
 # What a row of the CSV says of its audit, before and after what it says of its n.
 _ASKED = "language", "measure", "fmt", "cell_fmt", "engine"
@@ -25,9 +25,11 @@ class Result(NamedTuple):
 
 def account(reports: list[Report], verbose: bool = False, width: int | None = None) -> str:
     """One network in each of its formats. Without a `width`, lines are left for a page to wrap."""
-    more = "" if verbose else "--verbose gives the details."
-    lines = brief.brief(reports, in_flags=True, more=more)
-    return as_text(lines + details(reports) if verbose else lines, width)
+    if verbose:
+        lines = brief.brief(reports, in_flags=True) + details(reports, in_flags=True)
+    else:
+        lines = brief.brief(reports, in_flags=True, more="--verbose gives the details.")
+    return as_text(lines, width)
 
 
 def comparison(results: list[Result], trained_on: tuple[int, int] | None = None) -> Comparison:
@@ -116,7 +118,7 @@ def as_csv(results: list[Result]) -> str:
     rows = [["file", *_ASKED, *COLUMNS, *_FOUND]]
     for file, reports, _ in results:
         for report in reports:
-            data = report.to_dict() | {"misjudged": legible(str(report.misjudged))}
+            data = report.to_dict() | {"misjudged": str(report.misjudged)}
             asked, found = [data[key] for key in _ASKED], [data[key] for key in _FOUND]
             rows += [[file, *asked, *row.values(), *found] for row in report.rows()]
     return markups.as_csv(rows)

@@ -1,10 +1,9 @@
 """What a report says when the names of the tokens leave a model's configuration open."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from rnnaudit.diagnosis.configurations import Configuration
-from rnnaudit.report.spelling import as_arguments, as_flags, listed
+from rnnaudit.report.spelling import as_typed, listed
 
 
 @dataclass(frozen=True)
@@ -20,12 +19,11 @@ def doubt(rivals: list[Rival], first_failure: int | None, in_flags: bool = False
     differing = [rival for rival in rivals if rival.first_failure != first_failure]
     if not differing:
         return None
-    spell: Callable[[Configuration], str] = as_flags if in_flags else as_arguments
     sentences = ["This result is a guess: the model may have been trained with other tokens."]
     for rival in differing:
         n = rival.first_failure
         result = f"it first fails at n = {n:,}" if n else "no n fails"
-        sentences.append(f"With {spell(rival.reading)} {result}.")
+        sentences.append(f"With {as_typed(rival.reading, in_flags)} {result}.")
     names = dict.fromkeys(name for rival in differing for name in rival.reading)
     ways = [f"--{name}" if in_flags else f"{name}= (--{name})" for name in names]
     sentences.append(f"Say how the model was trained, with {listed(ways)}.")

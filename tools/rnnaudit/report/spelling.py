@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Sequence
+from typing import Any
 
 from rnnaudit.diagnosis.configurations import Configuration
 from rnncount.inputs import printable
@@ -17,20 +18,19 @@ def listed(items: Sequence[str], most: int | None = None) -> str:
     return words.listed(items)
 
 
-def as_arguments(configuration: Configuration) -> str:
-    """What to add to a call in Python."""
-    return ", ".join(f"{name}={value!r}" for name, value in configuration.items())
+def as_typed(settings: Configuration, in_flags: bool) -> str:
+    """What to add to the command, or else to a call in Python."""
+    if in_flags:
+        return " ".join(_flag(name, value) for name, value in settings.items())
+    return ", ".join(f"{name}={value!r}" for name, value in settings.items())
 
 
-def as_flags(configuration: Configuration) -> str:
-    """What to add to the command. `none` takes back a token, whether named or given."""
-    flags = []
-    for name, value in configuration.items():
-        text = "none" if value is None else str(value)
-        if name == "alphabet":
-            text = ",".join(value)
-        flags.append(f"--{name}={quoted(printable(text))}")
-    return " ".join(flags)
+def _flag(name: str, value: Any) -> str:
+    """`none` takes back a token, whether named or given."""
+    text = "none" if value is None else str(value)
+    if name == "alphabet":
+        text = ",".join(value)
+    return f"--{name}={quoted(printable(text))}"
 
 
 def quoted(text: str, windows: bool = os.name == "nt") -> str:

@@ -170,24 +170,26 @@ def _misjudged(
     def shortest(words: list[Letters]) -> str | None:
         return _text(evaluator, words[0]) if words else None
 
-    long = other_shapes.long(top)
+    short, long, rejected = other_shapes.short, other_shapes.long(top), other_shapes.rejected
     shortest_long = in_runs(named(evaluator, runs_of(long[0]))) if long else None
-    count, long_rejected = len(long), None
+    long_rejected = []
     if explored and explored.word is not None:
         if explored.is_member:
-            long_rejected = _in_full(evaluator, explored.word)
+            long_rejected = [explored.word]
         elif not any(np.array_equal(explored.word, word) for word in long):
-            count += 1
             if not long or len(explored.word) <= len(long[0]):
                 shortest_long = _in_full(evaluator, explored.word)
+            long.append(explored.word)
     return Misjudged(
-        short=len(other_shapes.short),
-        long=count,
-        rejected=len(other_shapes.rejected),
-        shortest=shortest(other_shapes.short),
+        short=len(short),
+        long=len(long),
+        rejected=len(rejected),
+        shortest=shortest(short),
         shortest_long=shortest_long,
-        shortest_rejected=shortest(other_shapes.rejected),
-        long_rejected=long_rejected,
+        shortest_rejected=shortest(rejected),
+        long_rejected=_in_full(evaluator, long_rejected[0]) if long_rejected else None,
+        accepted_length=min(map(len, short + long), default=0),
+        rejected_length=min(map(len, rejected + long_rejected), default=0),
         short_length=evaluator.metric.task.short_length,
     )
 
