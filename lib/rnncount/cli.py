@@ -4,6 +4,7 @@ import argparse
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
+from typing import Any
 
 from rnnaudit import command as audit
 from rnnbuild import command as build
@@ -13,22 +14,29 @@ from rnncount.inputs import Misuse
 from rnncount.progress import STDERR
 
 
+class _Command(argparse.ArgumentParser):
+    """A command's parser. A command that sets `check_typed` sees its arguments before parsing."""
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        if check := self.get_default("check_typed"):
+            check(args)
+        return super().parse_known_args(args, namespace)
+
+
 def parsers() -> list[argparse.ArgumentParser]:
     """The program's parser, then each command's."""
     parser = argparse.ArgumentParser(
         "rnncount", description="How far can a recurrent network count?"
     )
     parser.add_argument("--version", action="version", version=version("rnncount"))
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND", parser_class=_Command)
     return [parser, *(command.add_parser(commands) for command in (build, serving, pdf, audit))]
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    arguments = sys.argv[1:] if arguments is None else arguments
     if hasattr(sys.stdout, "reconfigure"):  # a console that lacks γ must not lose the report
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        audit.refuse_a_file_for_output(arguments)
         options = parsers()[0].parse_args(arguments)
         return int(options.run(options) or 0)
     except (ValueError, OSError, MemoryError) as error:

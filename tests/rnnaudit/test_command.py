@@ -1,5 +1,6 @@
 import argparse
 import csv
+import io
 import json
 import os
 import re
@@ -260,6 +261,15 @@ def test_the_command_prints_the_table_of_compare(flag, form, two_reports, capsys
     assert out == getattr(rc.compare(two_reports), form)() + "\n"
 
 
+@pytest.mark.parametrize("flag", ["--markdown", "--latex", "--table-csv", "--csv"])
+def test_a_table_is_in_utf_8_whatever_the_console(flag, tmp_path, monkeypatch):
+    file = shutil.copy(NET, tmp_path / "σé.npz")
+    monkeypatch.setattr("sys.stdout", io.TextIOWrapper(written := io.BytesIO(), "cp1252"))
+    assert main(["audit", str(file), "--alphabet=ab", "--format=f32", "--max-n=3", flag]) == 0
+    text = written.getvalue().decode("utf-8")
+    assert "σé.npz" in text and "\\u" not in text
+
+
 def test_a_row_is_named_by_its_path_below_the_folder_that_all_files_share(capsys, tmp_path):
     names = [os.path.join(run, "model.npz") for run in ("seed 1", "seed 10")]
     for name in names:
@@ -440,6 +450,13 @@ def test_a_hint_works_when_it_is_pasted_after_the_command(save, flags, capsys, t
     (hint,) = map(shlex.split, re.findall(r"(?m)^  (--\w+=.*)", audited(capsys, *arguments)[1]))
     (report,) = json.loads(audited(capsys, *arguments, *hint, "--json")[1])
     assert not report["first_rejected"] and report["blame"] != "reading"
+
+
+def test_the_details_give_the_command_flags_and_give_python_arguments(capsys):
+    out = audited(capsys, NET, "--alphabet=ba", "--max-n=3", "--format=f32", "--verbose")[1]
+    assert re.search(r"would work +--alphabet=a,b ", out)
+    report = rc.audit(rc.load(NET, "ba"), max_n=3)
+    assert dict(report.findings())["would work"].startswith("alphabet=['a', 'b']")
 
 
 def test_a_space_in_the_alphabet_is_pointed_out(capsys, tmp_path):

@@ -7,6 +7,7 @@ import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -44,39 +45,26 @@ _TEXT_FILES = ".csv", ".tsv", ".json", ".md", ".tex", ".txt"
 
 def add_parser(commands: Any) -> argparse.ArgumentParser:
     parser = commands.add_parser("audit", help="find where a recurrent network fails, and why")
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=run, check_typed=_refuse_a_file_for_output)
     add = parser.add_argument
+    choice = partial(add, type=str.lower)
     add("files", nargs="+", metavar="FILE", help="a saved network; several give one table")
     add("--alphabet", required=True, help='the network\'s inputs in order: ab, or "<pad>,a,b"')
-    add("--language", default="anbn", type=str.lower, choices=LANGUAGES, help="default: anbn")
-    add(
-        "--measure",
-        default="accept",
-        type=str.lower,
-        choices=METRICS,
-        help="the metric (default: accept)",
-    )
-    add(
+    choice("--language", choices=LANGUAGES, default="anbn", help="default: anbn")
+    choice("--measure", choices=METRICS, default="accept", help="the metric (default: accept)")
+    choice(
         "--rule",
-        type=str.lower,
         choices=RULES,
         help="the acceptance criterion (default: classifier for 1 or 2 outputs, else argmax)",
     )
-    add(
-        "--end",
-        default=AUTO,
-        help="the EOS token, or its output (default: by name, or last)",
-    )
+    add("--end", default=AUTO, help="the EOS token, or its output (default: by name, or last)")
     add(
         "--threshold", default=0.005, help="the threshold rule's least probability (default: 0.005)"
     )
     add("--start", default=AUTO, help="a token read before each word, or none (default: by name)")
     add("--suffix", default=AUTO, help="a token read after each word, or none (default: by name)")
-    add(
-        "--nonlinearity",
-        type=str.lower,
-        choices=["tanh", "relu"],
-        help="a plain RNN's, which weights do not show",
+    choice(
+        "--nonlinearity", choices=["tanh", "relu"], help="a plain RNN's, which weights do not show"
     )
     add("--forget-bias", default=0, help="what an LSTM's code adds to its forget gate")
     add(
@@ -87,12 +75,7 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
     add("--cell-format", help="keep the cell state in this format, as mixed precision does")
     add("--max-n", help="the largest n to try (default: 1000, or 60 for anbn2)")
     add("--first", action="store_true", help="stop at the first failure")
-    add(
-        "--engine",
-        type=str.lower,
-        choices=ENGINES,
-        help="run in PyTorch itself, not in our model of rounding",
-    )
+    choice("--engine", choices=ENGINES, help="run in PyTorch itself, not in our model of rounding")
     output = parser.add_mutually_exclusive_group().add_argument
     for flag, meaning in _FORMS.items():
         output(flag, action="store_true", help=meaning)
@@ -101,15 +84,17 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
     return parser
 
 
-def _token(text: str, alphabet: str) -> str | None:
+def _start_and_suffix(options: argparse.Namespace) -> list[str | None]:
     """`none`, or no text at all, says that there is no such token."""
-    return None if text.lower() in ("", "none") and text not in as_alphabet(alphabet) else text
+    alphabet = as_alphabet(options.alphabet)
+    return [
+        None if text.lower() in ("", "none") and text not in alphabet else text
+        for text in (options.start, options.suffix)
+    ]
 
 
-def refuse_a_file_for_output(arguments: Sequence[str]) -> None:
+def _refuse_a_file_for_output(arguments: Sequence[str]) -> None:
     """In `--csv out.csv`, argparse would see a stray argument, or one more file to audit."""
-    if not arguments or arguments[0] != "audit":
-        return
     padded = [*arguments, "", ""]
     for argument, after, next_after in zip(padded, padded[1:], padded[2:]):
         flag, equals, file = argument.partition("=")
@@ -188,8 +173,11 @@ def run(options: argparse.Namespace) -> int:
         trained_on = _training_range(options)
         _check_figure(options.figure)
     results = results_for(options)
+    is_for_a_file = options.csv or options.markdown or options.latex or options.table_csv
+    if is_for_a_file and hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(encoding="utf-8")  # which pandas, Markdown and LaTeX expect
     _print(_as_asked(results, options))
-    if options.csv or options.markdown or options.latex:  # these have no place for the reasons
+    if is_for_a_file:
         for file, _, error in results:
             if error:
                 print(printable(f"rnncount: {file}: {error}"), file=STDERR)
@@ -229,7 +217,7 @@ def _check_flags(options: argparse.Namespace) -> None:
     if options.max_n is not None:
         whole(options.max_n, "--max-n", 1, language.max_n)
     output_of(options.end, "--end", alphabet)
-    start, suffix = (_token(text, options.alphabet) for text in (options.start, options.suffix))
+    start, suffix = _start_and_suffix(options)
     Tokens.of(start, options.end, suffix, alphabet)
     if not 0 < as_float(options.threshold, "--threshold") < 1:
         raise refusal(options.threshold, "--threshold", "between 0 and 1")
@@ -280,7 +268,7 @@ def _formats(options: argparse.Namespace) -> list[str]:
 
 def _load(file: str, options: argparse.Namespace) -> Network:
     """Among several files, a flag for one type of cell is left out for the others."""
-    start, suffix = (_token(text, options.alphabet) for text in (options.start, options.suffix))
+    start, suffix = _start_and_suffix(options)
     configuration = options.alphabet, options.rule, options.end, start, options.threshold, suffix
     of_cells = {"nonlinearity": options.nonlinearity, "forget_bias": options.forget_bias}
     while True:
