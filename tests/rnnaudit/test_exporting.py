@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import safetensors.numpy
 import torch
 from torch import nn
 from torch.nn.utils import parametrizations, prune
@@ -143,6 +144,16 @@ def test_layers_of_two_types_keep_their_initial_state_in_a_file():
     np.testing.assert_array_equal(rc.load(net.weights(), "abc").logits(WORD), net.logits(WORD))
 
 
+def test_layers_of_two_sizes_keep_their_initial_state_in_a_file():
+    rng = np.random.default_rng(0)
+    layers = nn.ModuleList([nn.LSTM(3, 4), nn.LSTM(4, 2)])
+    net = rc.load(layers.state_dict(), "abc")
+    started = [replace(x, h0=rng.random(x.cells), c0=rng.random(x.cells)) for x in net.layers]
+    loaded = rc.load(replace(net, layers=tuple(started)).weights(), "abc")
+    for ours, theirs in zip(started, loaded.layers, strict=True):
+        np.testing.assert_allclose([theirs.h0, theirs.c0], [ours.h0, ours.c0], rtol=1e-6)
+
+
 def test_a_network_without_an_output_layer_goes_into_a_bare_layer():
     first, second = nn.GRU(3, 5), nn.GRU(3, 5)
     net = rc.load(first, "abc")
@@ -191,6 +202,21 @@ def test_a_forget_bias_is_counted_once_whether_or_not_the_model_adds_it():
         model = scrambled(adds_it)
         model.load_state_dict(net.state_dict(given))
         np.testing.assert_allclose(model(word).detach(), net.logits(word), atol=1e-4)
+
+
+@pytest.mark.parametrize("extra", [1, 0])
+def test_saturated_gates_do_not_hide_whether_the_model_adds_the_forget_bias(extra):
+    weights = dict(np.load(TRAINED / "noisy-anbn-2-00.npz"))
+    net = rc.harden(rc.load(weights, "ab", forget_bias=1))
+    written = net.state_dict(Opened(weights, extra))["lstm.bias_hh_l0"]
+    assert written[4:8].tolist() == [1000 - extra] * 4
+
+
+def test_the_weights_of_a_transposed_matrix_go_through_safetensors():
+    net = rc.load(Stock(), "abc")
+    weights = replace(net, readout=np.asfortranarray(net.readout)).weights()
+    stored = safetensors.numpy.load(safetensors.numpy.save(weights))
+    np.testing.assert_array_equal(stored["readout.weight"], net.readout)
 
 
 def test_a_model_is_checked_through_the_forward_that_load_was_given():

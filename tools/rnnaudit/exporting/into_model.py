@@ -14,9 +14,12 @@ from rnnaudit.loading.state_dict import StateDict
 from rnnaudit.loading.tensors import Tensors, as_floats, holds_floats, is_tensor
 from rnncount.inputs import refusal
 from rnncount.recurrent.cells import RNNLayer
+from rnncount.recurrent.hardening import harden
 from rnncount.recurrent.network import Network
 
 _REMEDY = "Pass a model of the network's own architecture, or put weights() into standard layers"
+
+State = Mapping[str, Any]  # a model's state dict
 
 
 class Edit(NamedTuple):
@@ -25,6 +28,7 @@ class Edit(NamedTuple):
     changes: Tensors  # the new values, by the names in the model's state dict
     unplaced: list[str]  # the model's tensors that are then no part of the network
     recognised: int  # how many of its tensors, zeros apart, have the network's values already
+    forget_bias: float  # what the model's code is taken to add to its forget gates
 
 
 def state_dict(net: Network, model: Any) -> dict[str, Any]:
@@ -39,7 +43,8 @@ def state_dict(net: Network, model: Any) -> dict[str, Any]:
     try:
         forwards = [] if module is None else _forwards(net, module)
         if forwards:
-            edit = _checked_edit(net, module, given, forwards)
+            forget_biases = _forget_biases(net, module, given, forwards)
+            edit = _checked_edit(net, module, given, forwards, forget_biases)
         else:
             edit = _unchecked_edit(net, module, given)
     except Misfit as misfit:
@@ -51,7 +56,7 @@ def _is_a_state_dict(value: Any) -> bool:
     return isinstance(value, Mapping) and any("weight_hh" in str(name) for name in value)
 
 
-def _as_stored(changes: Tensors, state: Mapping[str, Any]) -> dict[str, Any]:
+def _as_stored(changes: Tensors, state: State) -> dict[str, Any]:
     return {
         name: cast(name, new.reshape(state[name].shape), state[name])
         for name, new in changes.items()
@@ -68,14 +73,28 @@ def _forwards(net: Network, module: Any) -> list[Forward]:
     return own + caller.forwards(None)
 
 
+def _forget_biases(net: Network, module: Any, given: State, forwards: list[Forward]) -> set[float]:
+    """What the module may add to its forget gates: what `load` was told, or else nothing.
+
+    A saturated gate hides the difference, so we ask it of the network with its gates scaled down.
+    """
+    both = {net.forget_bias, 0}
+    if net.forget_bias:
+        weights = [x for layer in net.layers for x in (layer.U, layer.W, layer.biases)]
+        unsaturated = harden(net, 1 / max(abs(x).max(initial=1) for x in weights))
+        with suppress(Misfit):  # as when a pruned weight cannot be scaled
+            return {_checked_edit(unsaturated, module, given, forwards, both).forget_bias}
+    return both
+
+
 def _checked_edit(
-    net: Network, module: Any, given: Mapping[str, Any], forwards: list[Forward]
+    net: Network, module: Any, given: State, forwards: list[Forward], forget_biases: set[float]
 ) -> Edit:
     """The first edit after which the module agrees with the network on the probe words."""
     caller = Caller(module, net, "float32")
     # A GPU may multiply float32 matrices with the precision of float16.
     fmt = "float32" if caller.device.type == "cpu" else "float16"
-    for edit in _edits(net, module, given, will_be_run=True):
+    for edit in _edits(net, module, given, forget_biases, will_be_run=True):
         _as_stored(edit.changes, given)  # an overflow says more than the mismatch that it causes
         with borrowed(module, caller.dtype):
             state = module.state_dict()
@@ -89,14 +108,14 @@ def _checked_edit(
     )
 
 
-def _unchecked_edit(net: Network, module: Any, given: Mapping[str, Any]) -> Edit:
+def _unchecked_edit(net: Network, module: Any, given: State) -> Edit:
     """Without a forward pass, the names, shapes and values must leave no doubt."""
     needed = {layer.nonlinearity for layer in net.layers if isinstance(layer, RNNLayer)}
     parts = [] if module is None else module.modules()
     stated = {part.nonlinearity for part in parts if hasattr(part, "nonlinearity")}
     if stated and needed and stated != needed:
         raise Misfit(f"has another nonlinearity than the network, which is a {net.kind}")
-    best, *rivals = _edits(net, module, given, will_be_run=False)
+    best, *rivals = _edits(net, module, given, {net.forget_bias}, will_be_run=False)
     # If the network came from this model, then `load` has seen that it does without them.
     if best.unplaced and not best.recognised:
         raise Misfit(f"has tensors that the network lacks: {', '.join(best.unplaced)}")
@@ -117,7 +136,9 @@ def _rank(edit: Edit) -> tuple[int, int]:
     return len(edit.unplaced), -edit.recognised
 
 
-def _edits(net: Network, module: Any, given: Mapping[str, Any], will_be_run: bool) -> list[Edit]:
+def _edits(
+    net: Network, module: Any, given: State, forget_biases: set[float], will_be_run: bool
+) -> list[Edit]:
     """Each edit that fits, the likeliest first. If none does, the likeliest one's misfit."""
     floats = {name: x for name, x in given.items() if is_tensor(x) and holds_floats(x)}
     try:
@@ -127,10 +148,7 @@ def _edits(net: Network, module: Any, given: Mapping[str, Any], will_be_run: boo
     except ValueError as error:
         raise Misfit(f"cannot be read as standard layers ({error})") from None
     wirings.sort(key=lambda wiring: (len(wired.unplaced(wiring)), wired.rank(wiring)))
-    forget_biases = {net.forget_bias}
-    if will_be_run:
-        forget_biases.add(0)  # it may be a standard layer, which takes that number in its bias
-    else:
+    if not will_be_run:
         fewest = len(wired.unplaced(wirings[0]))
         wirings = [wiring for wiring in wirings if len(wired.unplaced(wiring)) == fewest]
 
@@ -144,7 +162,7 @@ def _edits(net: Network, module: Any, given: Mapping[str, Any], will_be_run: boo
             misfits.append(misfit)
             continue
         recognised = sum(bool(place.is_kept and place.new.any()) for place in found)
-        edits.append(Edit(changes, wired.unplaced(wiring), recognised))
+        edits.append(Edit(changes, wired.unplaced(wiring), recognised, forget_bias))
     if not edits:
         raise misfits[0]
     return sorted(edits, key=_rank)
@@ -158,7 +176,7 @@ def _is_held_unsaved(place: Place, module: Any) -> bool:
     return any(same(values, place.new) for values in held)
 
 
-def _changes(found: list[Place], tensors: Tensors, stored: Mapping[str, Any]) -> Tensors:
+def _changes(found: list[Place], tensors: Tensors, stored: State) -> Tensors:
     """The values that differ from the model's, by the names under which it stores them."""
     # `StateDict` hands on the very arrays that it was given, unless it had to compute a weight.
     names = {id(array): name for name, array in tensors.items()}

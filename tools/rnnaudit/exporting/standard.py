@@ -44,13 +44,12 @@ def cast(name: str, values: Array, like: Any) -> Any:
     """The values in the type of the array or tensor `like`. An overflow is refused."""
     if isinstance(like, np.ndarray):
         with np.errstate(over="ignore"):
-            rounded = values.astype(like.dtype)
+            rounded = values.astype(like.dtype, order="C")  # safetensors would misread any other
     else:
         rounded = like.new_tensor(np.ascontiguousarray(values))
     if not (abs(rounded) < np.inf).all():
         raise ValueError(
-            f"{name} reaches {abs(values).max():.3g}, which overflows {like.dtype}. Give "
-            "state_dict a model of a wider type, such as model.float() or model.double(), or "
-            "harden with a smaller factor"
+            f"{name} reaches {abs(values).max():.3g}, which overflows {like.dtype}. Harden with a "
+            "smaller factor, or give state_dict a 16-bit model as model.float()"
         )
     return rounded

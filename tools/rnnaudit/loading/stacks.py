@@ -153,7 +153,7 @@ def start_role(name: str) -> str | None:
 
 
 def take_starts(rest: Tensors, modules: Modules) -> Starts:
-    """Take h₀ and c₀ out of `rest`. Each has a row for each layer that has such a state."""
+    """Take h₀ and c₀ out of `rest`. Each has the states of its layers, as rows or end to end."""
     layers = [layer for module in modules.values() for layer in module]
     starts: Starts = {}
     for name in list(rest):
@@ -162,7 +162,8 @@ def take_starts(rest: Tensors, modules: Modules) -> Starts:
             continue
         sizes = [cells_of(layer) for layer in layers if role in _roles(layer)]
         tensor = rest[name]
-        if tensor.ndim and tensor.size == sum(sizes) and tensor.shape[-1] in sizes:
+        is_laid_out = tensor.ndim == 1 or (tensor.ndim > 1 and tensor.shape[-1] in sizes)
+        if is_laid_out and tensor.size == sum(sizes):
             starts[role] = name, rest.pop(name)
     return starts
 
