@@ -71,6 +71,14 @@ def test_a_name_that_is_not_stored_is_refused_before_any_training(only, tmp_path
     assert not (tmp_path / "new").exists()
 
 
+def test_a_tilde_is_the_home_folder_as_it_is_for_load(briefly, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in "HOME", "USERPROFILE":
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    assert rc.retrain("~/nets", "anbn-00") == tmp_path / "home" / "nets"
+    assert rc.load("~/nets/anbn-00.npz", "ab").kind == "LSTM"
+
+
 def settings():
     seeds = torch.get_rng_state().tolist(), random.getstate(), np.random.get_state()[1].tolist()
     defaults = torch.get_num_threads(), torch.get_default_dtype(), torch.get_default_device()

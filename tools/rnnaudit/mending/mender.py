@@ -18,7 +18,7 @@ from rnnaudit.search.evaluator import Evaluator
 from rnnaudit.search.metrics import is_acceptance
 from rnnaudit.search.other_shapes import OtherShapes
 from rnnaudit.search.searching import evaluator_for, search
-from rnncount.inputs import one_of, refusal, whole
+from rnncount.inputs import instance, one_of, refusal, whole
 from rnncount.progress import progress_bar
 from rnncount.recurrent.cells import LSTMLayer
 from rnncount.recurrent.network import Network
@@ -105,11 +105,7 @@ def mend(
 
 def _checked(net: Network, language: str) -> Blocks:
     """The language, once it and the network are known to be of a kind that can be repaired."""
-    if not isinstance(net, Network):
-        raise ValueError(
-            f"net must be a network from rc.load, whose weights mend can edit, "
-            f"not {type(net).__name__}"
-        )
+    instance(net, "net", Network, "a network from rc.load, whose weights mend can edit")
     if not isinstance(language, str) or language.lower() not in MENDABLE:
         raise refusal(language, "language", " or ".join(MENDABLE))
     if not any(isinstance(layer, LSTMLayer) for layer in net.layers):

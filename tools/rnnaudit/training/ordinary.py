@@ -3,7 +3,9 @@
 Each has a tokeniser's vocabulary, an embedding, and PyTorch's own initial weights.
 """
 
-from rnnaudit.training.plain import Weights
+from typing import Any
+
+from rnnaudit.training.plain import Weights, fit
 from rnnaudit.training.seeding import seeded
 from rnncount.inputs import need
 
@@ -27,13 +29,10 @@ def train_language_model(seed: int, cells: int, sigma: float, steps: int = _STEP
         model.lstm = NoisyLSTM(_EMBEDDING, cells)
         model.fc = nn.Linear(cells, _VOCABULARY)
 
-        optimiser = torch.optim.Adam(model.parameters(), lr=0.02)
-        for step in range(steps):
+        def loss(step: int) -> Any:
             model.lstm.noise = sigma * min(1, step / _WARM_UP)
             hidden, _ = model.lstm(model.embedding(inputs))
             logits = model.fc(hidden).flatten(0, 1)
-            optimiser.zero_grad()
-            nn.functional.cross_entropy(logits, targets, ignore_index=PAD).backward()
-            nn.utils.clip_grad_norm_(model.parameters(), 1)
-            optimiser.step()
-    return {name: weights.numpy() for name, weights in model.state_dict().items()}
+            return nn.functional.cross_entropy(logits, targets, ignore_index=PAD)
+
+        return fit(model, loss, steps)

@@ -1,5 +1,6 @@
 """`retrain`: the recipe behind each stored network, and the files that it is saved in."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -42,7 +43,7 @@ def retrain(folder: str | Path, only: str | Sequence[str] = "*") -> Path:
     """
     if not isinstance(folder, str | Path) or "\0" in str(folder):
         raise ValueError(f"folder must be a path, not a {type(folder).__name__}")
-    return _save(Path(folder), _chosen(only))
+    return _save(Path(os.path.expanduser(folder)), _chosen(only))
 
 
 def _chosen(only: object) -> set[str]:
