@@ -28,7 +28,7 @@ class Scene:
         placed = []
         x = y = width = height = 0
         for fig in self.figures:
-            fig.savefig(file := io.BytesIO(), format="png", dpi=DPI)
+            fig.savefig(file := io.BytesIO(), format="tiff", dpi=DPI)  # which is not compressed
             picture = Image.open(file)
             if x and x + picture.width > _ROW:
                 x, y = 0, height
