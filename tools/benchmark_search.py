@@ -49,6 +49,7 @@ def gains(trained: Any, function: Any) -> list[dict[str, Any]]:
         ("shared_prefixes", "sharing work between words", lstm, trained, 30),
         ("shared_prefixes", "sharing work between words", "that LSTM as a function", function, 30),
         ("runs", "taking a run of letters at a time", lstm, trained, 1000),
+        ("runs", "taking a run of letters at a time", "that LSTM as a function", function, 100),
         (
             "jumps",
             "jumping to a state that was met before",

@@ -29,7 +29,6 @@ from rnncount.progress import describe
 from rnncount.recurrent.hardening import harden
 
 _SHORTEST = 3  # a failure this early suggests a wrong configuration, not a limit
-_EARLY = 200
 _HARDENED_BY = signature(harden).parameters["factor"].default
 _LEAST_FLOAT64 = 1000  # how far float64 is searched when the audit stops at its first failure
 
@@ -114,20 +113,10 @@ def _in_float64(
     in_float64 = results
     if not is_the_audit:
         describe("beside float64")
-        in_float64 = _search_again(model, "float64", failure, reach)
+        again = evaluator_for(model.net, model.metric.task, model.metric.name, "float64")
+        in_float64 = search(again, reach, first_only=True)
     n = in_float64.first and in_float64.first.n
     return Float64(n, n or in_float64.top, is_the_audit, gates_in_float64), in_float64
-
-
-def _search_again(model: WeightsEvaluator, fmt: object, failure: int | None, reach: int) -> Results:
-    again = evaluator_for(model.net, model.metric.task, model.metric.name, fmt)
-    # It most often fails early, or about where the first search did, or not at all.
-    near = min(reach, max(_SHORTEST, failure * 9 // 8)) if failure else reach
-    if near > 2 * _EARLY:
-        early = search(again, _EARLY)
-        if early.first:
-            return early
-    return search(again, reach, first_only=True, first_look=near)
 
 
 def _why_not_look(asked: Question, model: WeightsEvaluator, results: Results) -> str | None:

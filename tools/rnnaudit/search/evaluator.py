@@ -22,7 +22,7 @@ class Optimisations:
     """The ways to save work. Tests and the benchmark switch them off, one at a time or all."""
 
     shared_prefixes: bool = True  # words that begin alike share that work; the rest build on this
-    runs: bool = True  # weights/runs.py
+    runs: bool = True  # weights/tables.py, and `longest_in_table` for a function
     jumps: bool = True  # weights/jumps.py
     shared_gates: bool = True  # weights/shared_gates.py
 

@@ -72,7 +72,6 @@ def search(
     evaluator: Evaluator,
     top: int,
     first_only: bool = False,
-    first_look: int = _FIRST_LOOK,
     other_shapes: OtherShapes | None = None,
 ) -> Results:
     """Try every word that counts at an n from 1 to `top`.
@@ -87,7 +86,7 @@ def search(
         if other_shapes:
             _add_short(other_shapes, short, evaluator)
 
-    reaches = list(_reaches(top, first_look if first_only else top))
+    reaches = list(_reaches(top)) if first_only else [top]
     for done, reach in zip([0, *reaches], reaches):
         for ns, is_new in _batches(done, reach, size):
             if ns[0] > reach:
@@ -113,8 +112,8 @@ def _symbols_left(groups: list[Cases], ns: range, reach: int) -> float:
     return symbols * max(1, sum(range(ns[0], reach + 1)) / sum(ns))
 
 
-def _reaches(top: int, first_look: int) -> Iterator[int]:
-    reach = first_look
+def _reaches(top: int) -> Iterator[int]:
+    reach = _FIRST_LOOK
     while 5 * reach < 4 * top:  # rather than start again for a few more
         yield reach
         reach *= 2

@@ -22,7 +22,6 @@ from rnncount.recurrent.rules import Flags
 
 _ROOM = 2**25  # numbers for the words of one batch
 _MOST_LOGITS = 2**22  # that are held at once
-_LEAST_FILL = 0.75  # of the longest word's length, for a word to be padded and go with it
 
 
 class _Prefixes(NamedTuple):
@@ -57,7 +56,7 @@ class FunctionEvaluator(Evaluator):
 
     def _margins_together(self, cases: Cases) -> CaseMargins:
         found = CaseMargins(cases, self.metric.task)
-        if isinstance(cases.words, Table):
+        if isinstance(cases.words, Table) and self.optimisations.runs:
             words = longest_in_table(self._code, cases.words)
         else:
             words = longest_in_list(self._code.of_words(cases))
@@ -81,12 +80,10 @@ class FunctionEvaluator(Evaluator):
     def _batches(self, lengths: Ints) -> Iterator[Ints]:
         """The words to call the function on together, the longest first."""
         room = _MOST_LOGITS // self.net.outputs if self.thin else self.net.tokens_a_call
-        least_fill = _LEAST_FILL if self.net.batched and self.net.every_prefix else 0
         order = np.argsort(-lengths, kind="stable")
         while len(order):
             longest = lengths[order[0]]
             batch = order[: max(1, room // (longest + 2))]  # with a start token and a suffix
-            batch = batch[lengths[batch] >= least_fill * longest]
             yield batch
             order = order[len(batch) :]
 

@@ -14,8 +14,6 @@ from rnnaudit.search.weights.running import RunningNetwork
 from rnncount.floats.rounding import Array
 from rnncount.progress import advance
 
-_MOST_WAITING = 2**18  # numbers in the states of sweeps, before their margins are taken
-
 
 def sharing_prefixes(network: RunningNetwork, cases: Cases) -> CaseMargins:
     words, lengths = network.code.of_words(cases), cases.longest
@@ -74,7 +72,7 @@ def _forks(words: list[np.ndarray], latest: Ints) -> dict[int, list[tuple[int, i
 
 
 class _Sweeps:
-    """The margin at each length of each sweep, end to end. States wait, to be taken in bulk."""
+    """The margin at each length of each sweep, end to end."""
 
     def __init__(self, network: RunningNetwork, cases: Cases) -> None:
         self._network, self._sweeps = network, np.flatnonzero(cases.is_sweep)
@@ -82,29 +80,16 @@ class _Sweeps:
         self._counts = cases.longest + 1 - self._first
         self._starts = self._counts.cumsum() - self._counts
         self._margins = np.full(self._counts.sum(), -CERTAIN)
-        self._waiting: list[tuple[Ints, Array, Margins]] = []
-        self._size = 0
 
     def add(self, active: Ints, length: int, state: Array, so_far: Margins) -> None:
         """Take the active words, with their state, as they reach this length."""
         is_due = self._first[active] <= length
-        due = active[is_due]
-        if not len(due):
-            return
-        places = self._starts[due] + length - self._first[due]
-        self._waiting.append((places, state[:, is_due], so_far[due]))
-        self._size += len(state) * (1 + len(due))
-        if self._size > _MOST_WAITING:
-            self._take_margins()
-
-    def _take_margins(self) -> None:
-        if self._waiting:
-            places, states, so_far = map(np.hstack, zip(*self._waiting))
-            ends = self._network.end_margins(states, self._network.code.ending)
-            self._margins[places] = if_reached(so_far, ends)
-        self._waiting, self._size = [], 0
+        if is_due.any():
+            due = active[is_due]
+            places = self._starts[due] + length - self._first[due]
+            ends = self._network.end_margins(state[:, is_due], self._network.code.ending)
+            self._margins[places] = if_reached(so_far[due], ends)
 
     def hand_to(self, found: CaseMargins) -> None:
-        self._take_margins()
         for case in self._sweeps.tolist():
             found.add_sweep(case, self._margins[self._starts[case] :][: self._counts[case]])
