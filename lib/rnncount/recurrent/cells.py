@@ -79,8 +79,9 @@ class LSTMLayer(Layer):
 
     def step(self, drive: Array, state: Array, fl: Arithmetic) -> tuple[Array, Gates]:
         h, c = state.reshape(2, self.cells, -1)
-        i, f, g, o = fl.round(self.W @ h + drive).reshape(4, self.cells, -1)
-        i, f, g, o = fl.sigmoid(i), fl.sigmoid(f), fl.tanh(g), fl.sigmoid(o)
+        sums = fl.round(self.W @ h + drive).reshape(4, self.cells, -1)  # for i, f, g and o
+        i, f, o = fl.sigmoid(sums.take([0, 1, 3], axis=0))
+        g = fl.tanh(sums[2])
         c = fl.cell_add(fl.cell_mul(f, c), fl.cell_mul(i, g))
         h = fl.mul(o, fl.tanh(c))
         return np.concatenate([h, c]), (i, f, g, o)
