@@ -115,6 +115,21 @@ def test_publishing_drops_old_pages_and_keeps_the_readers_files(tmp_path, last_s
     }
 
 
+def test_ctrl_c_in_the_middle_of_the_swap_leaves_the_last_site(tmp_path, last_site, monkeypatch):
+    fresh, rename = folder(tmp_path / "next" / "fresh", **{"index.html": "new"}), Path.rename
+
+    def interrupted(path, target):
+        if path == fresh:
+            assert not last_site.exists()
+            raise KeyboardInterrupt
+        return rename(path, target)
+
+    monkeypatch.setattr(Path, "rename", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        publish(fresh, last_site)
+    assert contents(last_site) == {"index.html": "good"}
+
+
 @pytest.mark.parametrize("name", ["html/index.html", "executed/counter.ipynb"])
 def test_a_readers_file_is_never_overwritten(name, tmp_path):
     folder(tmp_path, **{name: "mine"})
@@ -157,7 +172,8 @@ def checkout(tmp_path):
     """A checkout of its own, with a book of five short pages and no claims."""
     root = tmp_path / "a {folder}"
     for name in "lib", "tools", "book/_static":
-        shutil.copytree(ROOT / name, root / name, ignore=shutil.ignore_patterns("__pycache__"))
+        # Bytecode saves seconds, but another worker may be half way through writing some.
+        shutil.copytree(ROOT / name, root / name, ignore=shutil.ignore_patterns("*.pyc.*"))
     for name in "_config.yml", "book/references.bib", "pyproject.toml", "LICENSE":
         shutil.copy(ROOT / name, root / name)
     others = "lesson", "claims", "teaching", "build-record"

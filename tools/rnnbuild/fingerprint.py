@@ -21,6 +21,11 @@ def files(folder: Path) -> list[Path]:
     return sorted(path for path in found if _IGNORED.isdisjoint(path.relative_to(folder).parts))
 
 
+def library() -> dict[str, Path]:
+    """Each file of those packages, by its name in an archive of them."""
+    return {path.relative_to(top.parent).as_posix(): path for top in CODE for path in files(top)}
+
+
 def _digest(text: str, paths: Iterable[Path]) -> str:
     total = hashlib.sha256(text.encode())
     for path in paths:
@@ -31,8 +36,7 @@ def _digest(text: str, paths: Iterable[Path]) -> str:
 def shared(book: Path) -> str:
     """The code, the data files beside the chapters, Python and every installed package."""
     packages = sorted(f"{found.name} {found.version}" for found in metadata.distributions())
-    inputs = [path for folder in (*CODE, book) for path in files(folder)]
-    return _digest(f"{sys.version} {packages}", inputs)
+    return _digest(f"{sys.version} {packages}", [*library().values(), *files(book)])
 
 
 def of_chapter(notebook: Path, common: str) -> str:

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import signal
 import tempfile
 from pathlib import Path
 
@@ -56,15 +55,11 @@ def publish(fresh: Path, site: Path) -> None:
             shutil.copy2(site / name, fresh / name, follow_symlinks=False)
     (fresh / MANIFEST).write_text(json.dumps(made), encoding="utf-8")
 
-    # Between the two renames there is no site, so an interrupt is ignored for that instant.
-    handlers = {s: signal.signal(s, signal.SIG_IGN) for s in (signal.SIGINT, signal.SIGTERM)}
     old = fresh.with_name("replaced")
     try:
         if site.exists():
             site.rename(old)
         fresh.rename(site)
     finally:
-        if old.exists() and not site.exists():
+        if old.exists() and not site.exists():  # an error or Ctrl-C came between the two
             old.rename(site)
-        for number, handler in handlers.items():
-            signal.signal(number, handler)

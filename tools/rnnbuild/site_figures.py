@@ -9,7 +9,6 @@ from fractions import Fraction
 from itertools import product
 from typing import Any, NamedTuple
 
-from rnnbuild.svg import picture
 from rnncount.floats.formats import FORMATS
 from rnncount.sat.network import SatNetwork
 from rnncount.show.controls import Choice, Control, Moves, Range, Slider
@@ -47,6 +46,8 @@ def for_the_site(shown: Shown) -> str:
 
 
 def _frame(shown: Shown, scene: Scene) -> Frame:
+    from rnnbuild.svg import picture  # and so matplotlib, which a page with no figure is spared
+
     key = f"f{zlib.crc32(shown.alt.encode()):x}"
     pictures = [
         picture(fig, shown.alt, f"{key}-{k}", scripted=bool(shown.script))

@@ -179,9 +179,8 @@ def _files(root: Path, executed: Path) -> Iterator[tuple[str, str | bytes]]:
         packages=json.dumps(fingerprint.PACKAGES),
     )
     yield "library/pyproject.toml", settings
-    for package in fingerprint.CODE:
-        for path in fingerprint.files(package):
-            yield f"library/{path.relative_to(package.parent).as_posix()}", path.read_bytes()
+    for name, path in fingerprint.library().items():
+        yield f"library/{name}", path.read_bytes()
 
 
 def write_download(root: Path, executed: Path, site: Path) -> None:

@@ -10,6 +10,7 @@ import zipfile
 from importlib.util import find_spec
 from pathlib import Path
 
+from rnnbuild import fingerprint
 from rnnbuild.execute import BuildError
 from rnncount.inputs import need
 
@@ -25,7 +26,6 @@ _PARTS = (
     "pyodide-lock.json",
     "python_stdlib.zip",
 )
-_PACKAGES = "rnncount", "rnnaudit", "rnnbuild"
 _WITHOUT = "The site will have no “Edit and run”"
 
 
@@ -86,11 +86,8 @@ def copy_into(target: Path) -> dict[str, int]:
     """The runtime and this very library. It returns the size of each file, by its name."""
     shutil.copytree(folder(), target, dirs_exist_ok=True)
     with zipfile.ZipFile(target / "library.zip", "w") as archive:
-        for package in _PACKAGES:
-            top = Path(need(package, "book").__path__[0])
-            for path in sorted(top.rglob("*")):
-                name = path.relative_to(top.parent)
-                if path.suffix in (".py", ".toml", ".npz") and "_source" not in name.parts:
-                    undated = zipfile.ZipInfo(name.as_posix())  # so that two builds agree
-                    archive.writestr(undated, path.read_bytes(), zipfile.ZIP_DEFLATED)
+        for name, path in fingerprint.library().items():
+            if path.suffix in (".py", ".toml", ".npz"):
+                undated = zipfile.ZipInfo(name)  # so that two builds agree
+                archive.writestr(undated, path.read_bytes(), zipfile.ZIP_DEFLATED)
     return {path.name: path.stat().st_size for path in sorted(target.iterdir())}
