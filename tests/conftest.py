@@ -12,8 +12,6 @@ NO_OTHER_HOST = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 # A test runs the page's Python for seconds, too short for V8's second compiler to repay its cost.
 COMPILE_ONCE = "--js-flags=--no-wasm-dynamic-tiering --no-wasm-tier-up"
 
-# Two workers share two cores. A second thread in NumPy or PyTorch would only spin as it waits.
-os.environ.setdefault("OMP_NUM_THREADS", "1")
 # At the default threshold, the tests that draw spend a tenth of their time collecting garbage.
 gc.set_threshold(50_000)
 

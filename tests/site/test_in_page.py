@@ -199,19 +199,17 @@ def test_a_later_run_takes_the_place_of_an_endless_one_and_another_cell_waits_it
     assert "printed nothing" in output_of(first) and "1/3·S" in output_of(second)
 
 
-@pytest.mark.parametrize(
-    "edit", ['zeno["+"] = switched(half / 3, half)', "Fraction.__str__ = lambda x: 'spoilt'"]
-)
-def test_after_reset_a_cell_gives_the_books_values(edit, visit):
+def test_after_reset_a_cell_gives_the_books_values(visit):
     page = visit("counter.html")
     cell = cell_with(page, "def read(")
     the_books = output_of(cell)
-    replace_in(cell, "print(read(", f"{edit}\nprint(read(")
-    press(cell, "Run")
-    assert output_of(cell) != the_books and the_books.startswith("7/8")
-    press(cell, "Reset")
-    press(cell, "Edit and run")
-    assert output_of(cell) == the_books
+    for edit in 'zeno["+"] = switched(half / 3, half)', "Fraction.__str__ = lambda x: 'spoilt'":
+        replace_in(cell, "print(read(", f"{edit}\nprint(read(")
+        press(cell, "Run")
+        assert output_of(cell) != the_books and the_books.startswith("7/8")
+        press(cell, "Reset")
+        press(cell, "Edit and run")
+        assert output_of(cell) == the_books, edit
 
 
 def test_an_experiment_passes_the_books_checks_and_a_failure_above_offers_the_way_back(visit):
@@ -231,14 +229,16 @@ def test_an_experiment_passes_the_books_checks_and_a_failure_above_offers_the_wa
     assert output_of(lower).strip() == the_books and not upper.locator("textarea").count()
 
 
-@pytest.mark.parametrize("file", ["pyodide.asm.wasm", "python_stdlib.zip", "library.zip"])
-def test_a_download_that_fails_is_named_and_can_be_tried_again(file, browser, served):
+def test_a_download_that_fails_is_named_and_can_be_tried_again(browser, served):
     with browser.new_context() as context:  # not by `visit`, which allows no error in the console
         page = context.new_page()
-        page.route(f"**/{file}", lambda route: route.abort(), times=1)
         page.goto(f"{served}/counter.html")
-        cell = open_editor(page)
-        assert f"Try again. The download of {file} failed." in output_of(cell)
+        cell, button = page.locator(".cell:has(.rc-edit, .rc-editor)").first, "Edit and run"
+        for file in "pyodide.asm.wasm", "python_stdlib.zip", "library.zip":
+            page.route(f"**/{file}", lambda route: route.abort(), times=1)
+            press(cell, button)
+            assert f"Try again. The download of {file} failed." in output_of(cell)
+            button = "Run"
         press(cell, "Run")
         assert output_of(cell).split()[:3] == ["1/2", "3/4", "7/8"]
 
@@ -360,23 +360,23 @@ def test_a_report_is_saved_after_python_was_stopped_and_help_and_advice_suit_the
     assert output_of(form).startswith("usage: rnncount audit")
 
 
-@pytest.mark.parametrize(
-    ("model", "alphabet", "language"),
-    [("anbncn-00", "abc", "anbncn"), ("noisy-classifier-dyck1-2-06", "()", "dyck1")],
-)
 def test_other_languages_get_the_commands_verdicts_though_the_pages_integers_are_narrower(
-    model, alphabet, language, form, by_the_command
+    form, by_the_command
 ):
-    path, flags = TRAINED / f"{model}.npz", ["--max-n=40", "--format=float32"]
-    form.get_by_label("alphabet").fill(alphabet)
-    form.get_by_label("language").select_option(language)
+    flags = ["--max-n=40", "--format=float32"]
     form.get_by_label("more flags").fill(" ".join(flags))
-    drop(form, path)
-    given = [f"--alphabet={alphabet}", f"--language={language}", *flags, "--json"]
-    (ours,) = json.loads(saved(form, "JSON")[1])
-    (theirs,) = json.loads(by_the_command(str(path), *given))
-    for key in "first_failure", "failures", "cause":
-        assert ours[key] == theirs[key]
+    for model, alphabet, language in [
+        ("anbncn-00", "abc", "anbncn"),
+        ("noisy-classifier-dyck1-2-06", "()", "dyck1"),
+    ]:
+        form.get_by_label("alphabet").fill(alphabet)
+        form.get_by_label("language").select_option(language)
+        drop(form, path := TRAINED / f"{model}.npz")
+        given = [f"--alphabet={alphabet}", f"--language={language}", *flags, "--json"]
+        (ours,) = json.loads(saved(form, "JSON")[1])
+        (theirs,) = json.loads(by_the_command(str(path), *given))
+        for key in "language", "first_failure", "failures", "cause":
+            assert ours[key] == theirs[key], language
 
 
 def test_an_empty_file_and_weights_that_overflow_get_the_commands_message(
