@@ -92,14 +92,12 @@ def _checked_edit(
 ) -> Edit:
     """The first edit after which the module agrees with the network on the probe words."""
     caller = Caller(module, net, "float32")
-    # A GPU may multiply float32 matrices with the precision of float16.
-    fmt = "float32" if caller.device.type == "cpu" else "float16"
     for edit in _edits(net, module, given, forget_biases, will_be_run=True):
         _as_stored(edit.changes, given)  # an overflow says more than the mismatch that it causes
         with borrowed(module, caller.dtype):
             state = module.state_dict()
             module.load_state_dict(state | _as_stored(edit.changes, state))
-            if first_agreement([net], forwards, fmt):
+            if first_agreement([net], forwards, caller.precision):
                 return edit
     raise Misfit(
         "has tensors of the right shapes, but with the network's weights its forward gives other "

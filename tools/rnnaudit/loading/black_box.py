@@ -5,15 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from rnnaudit.languages.cases import Ints
 from rnncount.floats.formats import FORMATS, as_format
 from rnncount.floats.rounding import Array
 from rnncount.progress import advance
 from rnncount.recurrent.model import Model
 from rnncount.recurrent.rules import Flags
-
-Ints = NDArray[np.intp]
 
 MOST_TOKENS = 2**17  # in one batched call, unless one word has more
 _MOST_LOGITS = 2**24  # that one call is asked for

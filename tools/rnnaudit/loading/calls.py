@@ -59,6 +59,8 @@ class Caller:
         self.module, self.net = module, net
         self.dtype = getattr(self.torch, dtype)
         self.device = next(module.parameters(), self.torch.zeros(())).device
+        # A GPU may multiply float32 matrices with the precision of float16.
+        self.precision = "float32" if self.device.type == "cpu" else "float16"
         self.problem = ""  # what the first call that failed raised
 
     def forwards(self, own: OwnForward | None) -> list[Forward]:

@@ -41,10 +41,8 @@ def read(given: Any, options: Options, forward: OwnForward | None) -> Network:
     if not forwards:
         return _unchecked(module, tensors, options, caller.problem)
 
-    # A GPU may multiply float32 matrices with the precision of float16.
-    fmt = "float32" if caller.device.type == "cpu" else "float16"
     is_small = sum(tensor.size for tensor in tensors.values()) <= _FEW_WEIGHTS
-    if found := first_agreement(candidates, forwards, fmt, far=is_small):
+    if found := first_agreement(candidates, forwards, caller.precision, far=is_small):
         net, agreement = found
         if agreement.adds_suffix:  # the module appends it, so there is nothing to choose
             allowed = {**net.choices.allowed, "suffix": (net.suffix,)}
