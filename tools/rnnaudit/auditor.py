@@ -89,12 +89,12 @@ def audit(
     top = task.default_n if max_n is None else whole(max_n, f"max_n for {task.name}", 1, task.max_n)
     reads_suffix = is_acceptance(measure)
     model = evaluator_for(settled(lstm, task, reads_suffix), task, measure, fmt, cell_fmt)
-    asked = Question(_run_by(model, engine), model, top, first_only, bool(progress))
+    asked = Question(_run_by(model, engine), model, engine, top, first_only, bool(progress))
     with progress_bar(f"{task.name} in {_arithmetic(model, engine)}", "symbols", asked.progress):
-        return _answer(asked, engine)
+        return _answer(asked)
 
 
-def _answer(asked: Question, engine: str | None) -> Report:
+def _answer(asked: Question) -> Report:
     results, other_shapes = _search(asked)
     if word_by_word := _if_rows_look_ahead(asked, results):
         asked = word_by_word
@@ -107,7 +107,7 @@ def _answer(asked: Question, engine: str | None) -> Report:
         describe("words of another shape")
         add_shuffles(other_shapes, asked.evaluator, results.top)
         explored = _explore(asked, results, other_shapes)
-    return written(asked, results, other_shapes, explored, found, _rivals(asked, engine), engine)
+    return written(asked, results, other_shapes, explored, found, _rivals(asked))
 
 
 def _run_by(model: Evaluator, engine: str | None) -> Evaluator:
@@ -143,14 +143,14 @@ def _explore(asked: Question, results: Results, others: OtherShapes) -> Explored
     return explore(asked.model, asked.evaluator, first.n - 1 if first else results.top)
 
 
-def _rivals(asked: Question, engine: str | None) -> list[Rival]:
+def _rivals(asked: Question) -> list[Rival]:
     """Where the model first fails with each other choice of tokens that could be its own."""
     model, metric, rivals = asked.model, asked.model.metric, []
-    formats = (model.fmt, model.cell_fmt) if isinstance(model, WeightsEvaluator) else (None, None)
     for arguments in model.net.choices.rivals:
-        rival = evaluator_for(replace(model.net, **arguments), metric.task, metric.name, *formats)
+        net = replace(model.net, **arguments)
+        rival = evaluator_for(net, metric.task, metric.name, model.fmt, model.cell_fmt)
         describe("with other tokens")
-        first = search(_run_by(rival, engine), asked.top, first_only=True).first
+        first = search(_run_by(rival, asked.engine), asked.top, first_only=True).first
         rivals.append(Rival(arguments, first.n if first else None))
     return rivals
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rnnaudit.diagnosis.cause import Evidence, Float64, Inside, tolerance
+from rnnaudit.diagnosis.cause import Cause, Evidence, Float64, Inside, cause_of, tolerance
 from rnnaudit.diagnosis.configurations import (
     Configuration,
     OtherConfigurations,
@@ -42,6 +42,7 @@ class Question:
 
     evaluator: Evaluator
     model: Evaluator
+    engine: str | None
     top: int
     first_only: bool
     progress: bool
@@ -59,6 +60,7 @@ class Cells(NamedTuple):
 @dataclass(frozen=True)
 class Diagnosis:
     evidence: Evidence
+    cause: Cause
     wrong_step: WrongStep | None
     cells: Cells
     readings: OtherConfigurations | None  # None if there was no need to look
@@ -97,7 +99,7 @@ def diagnose(asked: Question, results: Results) -> Diagnosis:
             mended_by=_what_changes(model, readings.found[0]) if readings.found else None,
             squashed=_gives_probabilities(model),
         )
-    return Diagnosis(evidence, step, cells, readings)
+    return Diagnosis(evidence, cause_of(evidence), step, cells, readings)
 
 
 def _in_float64(
@@ -123,7 +125,7 @@ def _why_not_look(asked: Question, model: WeightsEvaluator, results: Results) ->
     miscount = results.first_miscount
     if _right_up_to(results) < _SHORTEST:
         return "too few words are right to look for one"
-    if asked.evaluator is not model and miscount:
+    if asked.engine and miscount:
         # An engine shows no gates. Our model's explain its failure only if they fail there too.
         describe("beside our model of rounding")
         ours = search(model, miscount.n).first_miscount

@@ -12,9 +12,9 @@ from rnnaudit.report.misjudged import Misjudged
 from rnnaudit.report.rivals import Rival
 from rnnaudit.report.rows import Rows
 from rnnaudit.report.witness import Named
+from rnnaudit.search.evaluator import OWN_ARITHMETIC
 from rnnaudit.search.results import Ranges
 
-OWN_ARITHMETIC = "its own arithmetic"  # the format of a function
 WRONG_STEP = "wrong_step"  # the one kind of error under a metric of prediction
 
 

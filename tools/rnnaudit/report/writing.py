@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from rnnaudit.diagnosis.cause import cause_of
 from rnnaudit.diagnosis.diagnosing import Diagnosis, Question
 from rnnaudit.languages.blocks import Blocks
 from rnnaudit.languages.cases import (
@@ -19,7 +18,7 @@ from rnnaudit.languages.own import Language
 from rnnaudit.report.explanation import explained, joined, outcome
 from rnnaudit.report.findings import MENDABLE, Report
 from rnnaudit.report.misjudged import Misjudged, in_a_sentence
-from rnnaudit.report.record import OWN_ARITHMETIC, WRONG_STEP, Assumed, BreadthFirst
+from rnnaudit.report.record import WRONG_STEP, Assumed, BreadthFirst
 from rnnaudit.report.rivals import Rival, doubt
 from rnnaudit.report.rows import Rows
 from rnnaudit.report.witness import in_runs, lines_for, named
@@ -45,17 +44,12 @@ def written(
     explored: Explored | None,
     found: Diagnosis,
     rivals: list[Rival],
-    engine: str | None,
 ) -> Report:
     model, metric, failure = asked.model, asked.model.metric, results.first
-    formats = [OWN_ARITHMETIC] * 2
-    if isinstance(model, WeightsEvaluator):
-        formats = [str(model.fmt), str(model.cell_fmt)]
     errors = _errors(metric)
     error_of = {kind: name for name, kinds in errors.items() for kind in kinds}
     misjudged = _misjudged(model, other_shapes, explored, results.top)
-    evidence, readings, n = found.evidence, found.readings, found.evidence.n
-    cause = cause_of(evidence)
+    evidence, cause, readings, n = found.evidence, found.cause, found.readings, found.evidence.n
     word = failure.word if failure else metric.task.plain(asked.top)
     is_accepted = not failure or failure.kind not in (POSITIVE, OTHER_POSITIVE)
     guess = None if cause.blame == "reading" else doubt(rivals, n)
@@ -68,10 +62,10 @@ def written(
         language_title=metric.task.title if isinstance(metric.task, Blocks) else metric.task.name,
         language_sample=repr(metric.task) if isinstance(metric.task, Language) else "",
         measure=metric.name,
-        fmt=formats[0],
-        cell_fmt=formats[1],
-        engine=engine,
-        arithmetic=_arithmetic(model, engine),
+        fmt=str(model.fmt),
+        cell_fmt=str(model.cell_fmt),
+        engine=asked.engine,
+        arithmetic=_arithmetic(model, asked.engine),
         max_n=asked.top,
         searched_to=results.top,
         configuration=_configuration(model),
@@ -111,17 +105,16 @@ def written(
         mechanism=cause.mechanism,
         pytorch=lines_for(asked.evaluator, model, word, is_accepted, found.wrong_step),
         predicts=metric.outputs is not None,
-        is_certifiable=not engine and _is_certifiable(model),
+        is_certifiable=not asked.engine and _is_certifiable(model),
         is_mendable=metric.task.name in MENDABLE,
         by_n=_rows(asked, results),
     )
 
 
 def _is_certifiable(model: Evaluator) -> bool:
-    if not isinstance(model, WeightsEvaluator) or model.fmt != model.cell_fmt:
-        return False
     question = model.net.kind, model.metric.task.name, model.metric.name
-    return question == ("LSTM", "anbn", "accept") and str(model.fmt) in FORMATS
+    has_one_named_format = model.fmt == model.cell_fmt and str(model.fmt) in FORMATS
+    return question == ("LSTM", "anbn", "accept") and has_one_named_format
 
 
 def _rows(asked: Question, results: Results) -> Rows:

@@ -6,6 +6,7 @@ in logits, of the decision that settled that. Every faster way must give these s
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,8 @@ from rnnaudit.search.metrics import Metric
 from rnncount.floats.rounding import Array
 from rnncount.progress import advance
 from rnncount.recurrent.model import Model
+
+OWN_ARITHMETIC = "its own arithmetic"  # the format of a function
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,8 @@ class Evaluator(ABC):
     """A model, with the metric that it is held to. Logits have a column for each position."""
 
     net: Model
+    fmt: Any = OWN_ARITHMETIC
+    cell_fmt: Any = OWN_ARITHMETIC
     #: Whether each word costs a call of its own, so that fewer long words are tried.
     thin = False
     #: Whether the model has an output before a word's first symbol.
