@@ -150,7 +150,7 @@ def _rivals(asked: Question) -> list[Rival]:
         net = replace(model.net, **arguments)
         rival = evaluator_for(net, metric.task, metric.name, model.fmt, model.cell_fmt)
         describe("with other tokens")
-        first = search(_run_by(rival, asked.engine), asked.top, first_only=True).first
+        first = asked.search_with(_run_by(rival, asked.engine), asked.top).first
         rivals.append(Rival(arguments, first.n if first else None))
     return rivals
 

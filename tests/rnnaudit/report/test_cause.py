@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import product
 
 import pytest
@@ -9,6 +10,8 @@ from rnnaudit.diagnosis.drift import Budget
 from rnnaudit.languages.cases import FAR
 from rnnaudit.report.explanation import BLAMES, explained
 from rnncount.lstm.trained import TRAINED
+from rnncount.recurrent import Cell, wire
+from rnncount.recurrent.tokens import TokenChoices
 
 
 def audit(name, fmt, **options):
@@ -82,3 +85,27 @@ def test_the_blame_does_not_depend_on_how_far_past_the_failure_the_search_went()
     else:
         pytest.fail("no stored network fails in float16 just before it does in float64")
     assert rc.audit(net, fmt="float16", max_n=far.first_failure).blame == far.blame == "weights"
+
+
+def with_a_fault_after_many_cs():
+    """It leaks, and so miscounts at some n. It also accepts any word with over 300 c's."""
+    steps, leaky = {"a": 1, "b": 1, "c": -1}, {"bias": 0.4}
+    cells = {
+        "above": Cell(g=steps, f=leaky, start=0.5),
+        "below": Cell(g=steps, f=leaky, start=-0.5),
+        "late": Cell(g={"c": 1}, start=-300),
+    }
+    return wire(cells, {"above": 1, "below": -1, "late": 2, "bias": 1.3}, 20, "abc")
+
+
+@pytest.mark.parametrize("first_only", [False, True])
+def test_float64_is_given_the_same_words_where_a_long_one_counts_at_a_small_n(first_only):
+    report = rc.audit(with_a_fault_after_many_cs(), "anbmcnm", max_n=200, first_only=first_only)
+    assert (report.first_failure == 1) != first_only  # which stops before it tries 300 c's
+    assert (report.float64_failure, report.blame) == (report.first_failure, "weights")
+
+
+def test_so_is_a_rival_configuration():
+    net = replace(with_a_fault_after_many_cs(), choices=TokenChoices({"end": (0, -1)}))
+    report = rc.audit(net, "anbmcnm", max_n=200)
+    assert [rival.first_failure for rival in report.rivals] == [1] and not report.is_guess

@@ -47,6 +47,11 @@ class Question:
     first_only: bool
     progress: bool
 
+    def search_with(self, other: Evaluator, top: int) -> Results:
+        """A search to compare with this one. It stops at its first failure, if that is fair."""
+        must_go_on = other.metric.task.long_words_count_early and not self.first_only
+        return search(other, top, first_only=not must_go_on)
+
 
 class Cells(NamedTuple):
     """What a report shows of the cells, beside the evidence."""
@@ -116,7 +121,7 @@ def _in_float64(
     if not is_the_audit:
         describe("beside float64")
         again = evaluator_for(model.net, model.metric.task, model.metric.name, "float64")
-        in_float64 = search(again, reach, first_only=True)
+        in_float64 = asked.search_with(again, reach)
     n = in_float64.first and in_float64.first.n
     return Float64(n, n or in_float64.top, is_the_audit, gates_in_float64), in_float64
 

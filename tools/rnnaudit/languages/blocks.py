@@ -251,7 +251,7 @@ class Sums(Blocks):
 
     free = 2
     shapes = ("n = m", "n ≠ m")
-    has_other_positives = True
+    has_other_positives = long_words_count_early = True
 
     def lengths(self, *free: Ints) -> Ints:
         return np.column_stack([*free, free[0] + free[1]])

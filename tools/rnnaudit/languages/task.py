@@ -45,6 +45,7 @@ class Task(ABC):
     has_other_positives = False  # whether other words of the language count, besides those for n
     counts_short_words = False  # whether some of `short_words` count at an n
     sweeps_grow = True  # whether the sweeps for an n depend on how far the search goes
+    long_words_count_early = False  # whether a longer search can find an earlier failure
     has_uncounted_positives = False  # whether it may have short words that do not count at all
     sweeps_meet_members = False  # whether a last block of another length may give a member
     knows_what_follows = True  # whether `following` is quick enough to ask just for a loss
