@@ -42,7 +42,7 @@ def test_a_dozen_lines_give_the_n_the_word_the_cause_the_coverage_and_the_next_s
     lines = [line for line in str(report).splitlines() if line]
     assert len(lines) <= 14 and max(map(len, lines)) <= 100
     for text in accounts(report):
-        for fact in "n = 55", "a⁵⁵b⁵⁵", report.explanation[1:], "1 to 54", "rc.mend(net, 'anbn')":
+        for fact in "n = 55", "a⁵⁵b⁵⁵", report.explanation[1:], "1 to 54", ".mend(net, 'anbn')":
             assert fact in text
 
 

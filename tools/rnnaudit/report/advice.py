@@ -30,9 +30,12 @@ def other_configuration(report: Record, in_flags: bool) -> tuple[str, Line] | No
 
 def remedy(report: Record, in_flags: bool) -> str | None:
     """The tool or the setting that suits what was found, if there is one."""
+    library = "in Python, rnncount" if in_flags else "rc"
     if report.first_failure is None:
         if report.is_certifiable:
-            return f"rc.certify(net, 'anbn', {report.fmt!r}) may prove that it counts further."
+            return (
+                f"{library}.certify(net, 'anbn', {report.fmt!r}) may prove that it counts further."
+            )
         return None
     if report.predicts and report.witness_kind == "accepted_other" and report.first_failure == 1:
         metrics = [as_typed({"measure": name}, in_flags) for name in ("deterministic", "next-set")]
@@ -44,7 +47,7 @@ def remedy(report: Record, in_flags: bool) -> str | None:
     miscounts = report.blame == "weights" and report.mechanism != "other near miss"
     if in_an_lstm and miscounts and report.is_mendable:
         measure = "" if report.measure == "accept" else f", measure={report.measure!r}"
-        return f"in Python, rc.mend(net, {report.language!r}{measure}) may give a repaired copy."
+        return f"{library}.mend(net, {report.language!r}{measure}) may give a repaired copy."
     is_in_the_cell = report.mechanism in ("stall", "rounding in the cell")
     if in_an_lstm and is_in_the_cell and report.cell_fmt in _IN_16_BITS and not report.engine:
         wider = "--cell-format=float32" if in_flags else "cell_fmt='float32'"
