@@ -124,6 +124,7 @@ def _beside_float64(n: int, control: Float64, stalled: bool) -> Ground:
         return "is float64"
     if control.n is None:
         return "float64 gets further"
+    # A stall is rounding for certain, so it is not excused by a failure of float64 close by.
     if control.n == n or (abs(control.n - n) <= tolerance(n) and not stalled):
         return "float64 agrees"
     return "float64 fails sooner" if control.n < n else "float64 gets further"

@@ -68,7 +68,7 @@ def other_configurations(evaluator: Evaluator, is_right_at_1: bool) -> OtherConf
         if tried >= (_MOST_ONCE_FOUND if found else _MOST_CONFIGURATIONS):
             cut_short = not found
             break
-        for framing in tokens[not changes :]:  # the first, unchanged, is the audit itself
+        for framing in tokens if changes else tokens[1:]:  # the audit itself has tried that one
             tried += 1
             if (option := trying.configuration(changes, framing)) and _works(option, is_right_at_1):
                 found.append(option)
@@ -226,9 +226,8 @@ def _alternatives(evaluator: Evaluator, given: Configuration) -> dict[str, list[
     letters = [alphabet[k] for k in evaluator.metric.inputs]
     tokens = [symbol for symbol in alphabet if symbol not in letters]
     orders = []
-    for places in islice(
-        permutations(range(len(alphabet)), len(letters)), _MOST_CONFIGURATIONS + 2
-    ):
+    placings = permutations(range(len(alphabet)), len(letters))
+    for places in islice(placings, _MOST_OF_ONE_KIND + 1):  # one may be the given order
         named, rest = dict(zip(places, letters)), iter(tokens)
         orders.append(tuple(named.get(k) or next(rest) for k in range(len(alphabet))))
     choices: dict[str, list[Any]] = {

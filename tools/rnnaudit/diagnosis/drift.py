@@ -62,7 +62,7 @@ def counter_budget(
         head, _ = follow(evaluator, start, word[:-1], cell)
         if stalls(head, step):
             return None, True
-    right, _ = follow(evaluator, start, task.plain(min(10, max(1, n // 2))), cell)
+    right, _ = follow(evaluator, start, task.plain(min(10, n // 2)), cell)
     wrong, _ = follow(evaluator, start, word, cell)
     if isinstance(evaluator.net.layers[counter.layer], RNNLayer):
         # A ReLU cuts the last step off at zero, which would hide the drift.

@@ -43,4 +43,4 @@ def wrong_step(evaluator: Evaluator, metric: Prediction, word: Runs) -> WrongSte
 def unexcused_end(evaluator: Evaluator, word: Runs) -> int | None:
     """After how many symbols of a positive example EOS is first predicted where it cannot end."""
     fault = _first_fault(evaluator, word)
-    return fault[0] if fault else None
+    return fault[0] if fault and fault[0] < len(expanded(word)) else None

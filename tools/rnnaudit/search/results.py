@@ -100,11 +100,13 @@ class Results:
         return [(int(part[0]), int(part[-1])) for part in parts if len(part)]
 
     def up_to(self, top: int) -> "Results":
+        """The same findings with a lower `top`. The arrays keep their places past it."""
         firsts = {key: failure for key, failure in self.firsts.items() if failure.n <= top}
         return replace(self, top=top, firsts=firsts)
 
 
 def _precedence(failure: Failure) -> tuple[int, int, int, int]:
+    """The three plainest kinds are all miscounts, so among those the simpler shape comes first."""
     return failure.n, max(failure.kind, LONG), failure.shape, failure.kind
 
 

@@ -89,7 +89,7 @@ def search(
     reaches = list(_reaches(top)) if first_only else [top]
     for done, reach in zip([0, *reaches], reaches):
         for ns, is_new in _batches(done, reach, size):
-            if ns[0] > reach:
+            if ns[0] > reach:  # which a failure may have lowered since the batches were planned
                 continue
             groups = merged(_plan(evaluator, ns, reach, is_new, other_shapes is not None))
             expect(_symbols_left(groups, ns, reach))
@@ -121,7 +121,7 @@ def _reaches(top: int) -> Iterator[int]:
 
 
 def _batches(done: int, reach: int, size: int) -> Iterator[tuple[range, bool]]:
-    """The n up to `reach`, and whether they are new. The old ones only need longer sweeps."""
+    """The n up to `reach`, and whether to try all their words or only longer sweeps."""
     if reach <= size:  # starting from 1 costs little, and lets a long word follow a shorter one
         yield range(1, reach + 1), True
         return

@@ -28,6 +28,7 @@ def run_by_run(network: RunningNetwork, cases: Cases, optimisations: Optimisatio
         sweeps_at_once = is_sweep & ~rises & (before_first == 0)
         first = np.where(is_sweep & ~sweeps_at_once, before_first, times)
         words.take(steps, first, sweeps_at_once)
+        # Only sweeps have steps left. Those that rise go apart, as they keep a margin for each n.
         words.take(steps, (times - first) * ~rises, is_sweep)
         words.take(steps, (times - first) * rises, is_sweep)
     ends = network.end_margins(words.states, network.code.ending)[words.column]
