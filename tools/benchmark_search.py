@@ -9,6 +9,7 @@ import numpy as np
 import rnncount as rc
 from rnnaudit.languages.named import LANGUAGES
 from rnnaudit.search.evaluator import ALL, Optimisations
+from rnnaudit.search.other_shapes import OtherShapes
 from rnnaudit.search.searching import evaluator_for, search
 
 LEAST_GAIN = 1.5  # below which an optimisation is not worth its code
@@ -16,7 +17,11 @@ LEAST_GAIN = 1.5  # below which an optimisation is not worth its code
 
 def _seconds(model: Any, top: int, optimisations: Optimisations) -> float:
     evaluator = evaluator_for(model, LANGUAGES["anbn"], "accept", "float32", None, optimisations)
-    return min(timeit.repeat(lambda: search(evaluator, top), number=1, repeat=3))
+
+    def as_in_an_audit() -> None:
+        search(evaluator, top, other_shapes=OtherShapes())
+
+    return min(timeit.repeat(as_in_an_audit, number=1, repeat=3))
 
 
 def audit_brackets(language: str, top: int) -> Any:
