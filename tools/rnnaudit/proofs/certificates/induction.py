@@ -16,7 +16,7 @@ from rnnaudit.proofs.certificates.verdicts import Verdicts
 from rnncount.floats.rounding import Array
 from rnncount.recurrent.rules import Flags
 
-# How many n are run one by one. With more, the other cells have steps and the bounds are tighter.
+# How many n are run one by one. With more, the other cells have settled and the bounds are tighter.
 _SMALL = 32, 128, 512
 _MOST_WIDENINGS = 400
 _GROWTH = 1.3  # by how much more a bound is moved, each time that it turns out too tight
@@ -99,8 +99,8 @@ class Induction:
                 where = f" at n = {n[~is_sure][0]:,}" if step == SMALL_N else ""
                 raise Unproved(step, f"it may {fault}{where}")
 
-        steps = min(owed.max() + self.small, self.exact_to + 1)
-        for _ in range(steps):
+        most_bs = min(owed.max() + self.small, self.exact_to + 1)
+        for _ in range(most_bs):
             allows = self.verdicts.allows(box, self.b)
             need(allows.yes | (owed <= 0), "stop before the last {b}")
             # Once a word is sure to be rejected, so are all longer ones.
@@ -112,7 +112,7 @@ class Induction:
             accepts = self.verdicts.accepts(box)
             need(accepts.yes | (owed != 0), "reject {member}")
             need(accepts.no | (owed == 0), "accept a wrong number of {b_s}")
-        if step == THE_END or steps <= self.exact_to:  # there may be more b's still
+        if step == THE_END or most_bs <= self.exact_to:  # there may be more b's still
             box = self._invariant(box, self.b, step)
             need(self.verdicts.accepts(box).no, "accept far too many {b_s}")
 
